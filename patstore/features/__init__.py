@@ -1,0 +1,1 @@
+"""Segment features and their catalog."""

@@ -1,0 +1,1 @@
+"""Repeats, candidate segments, alignment and grouping."""

@@ -1,0 +1,1 @@
+"""Notation, plots, the page and its server."""

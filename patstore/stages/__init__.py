@@ -1,0 +1,1 @@
+"""Each stage reads from the store, calls the algorithms and writes back."""

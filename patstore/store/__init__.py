@@ -1,0 +1,1 @@
+"""Connections, migrations, transactions and the run ledger."""

@@ -1,0 +1,1 @@
+"""Migrations, views, macros, data checks and example queries."""
