@@ -1,0 +1,14 @@
+"""Messages and progress bars, all on standard error."""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+log = logging.getLogger("patstore")
+
+
+def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> Any:
+    """A bar that shows only on a terminal or in a notebook, and only once the work has taken a moment."""
+    from tqdm import tqdm
+
+    return tqdm(items, desc=label, total=total, disable=None, leave=False, delay=0.5)

@@ -1,0 +1,84 @@
+"""Installing and upgrading the schema from the files in `sql/`.
+
+A file holds one relation. Its first line describes the relation, and a remark at the end of a line describes
+that line's column; both become `COMMENT`s. Tables change only through migrations. Views and macros hold no
+data, so they are simply installed again when their files change.
+"""
+
+import hashlib
+import re
+from functools import cache
+from importlib.resources import files
+
+from duckdb import DuckDBPyConnection
+
+# In the order in which they depend on each other.
+_RENEWED_FOLDERS = ("keys", "views", "macros")
+_RELATION = re.compile(r"^create (?:or replace )?(table|view) (\w+)", re.MULTILINE)
+_COLUMN_REMARK = {
+    "table": re.compile(r"^ +(\w+) .* -- (.+)$", re.MULTILINE),
+    "view": re.compile(r"(\w+),? -- (.+)$", re.MULTILINE),
+}
+
+
+def scripts(*folder: str) -> dict[str, str]:
+    """The SQL files of a folder of `sql/`, by name, in name order."""
+    entries = sorted(files("patstore.sql").joinpath(*folder).iterdir(), key=lambda entry: entry.name)
+    return {e.name.removesuffix(".sql"): e.read_text("utf-8") for e in entries if e.name.endswith(".sql")}
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def comment(connection: DuckDBPyConnection, kind: str, target: str, text: str) -> None:
+    # COMMENT takes no parameters.
+    connection.execute(f"comment on {kind} {target} is {literal(text)}")
+
+
+@cache
+def format_version() -> int:
+    folders = files("patstore.sql").joinpath("migrations").iterdir()
+    return max(int(folder.name) for folder in folders if folder.name.isdigit())
+
+
+@cache
+def views_digest() -> str:
+    return hashlib.sha256("".join(_renewed_scripts()).encode()).hexdigest()[:16]
+
+
+def installed(connection: DuckDBPyConnection) -> tuple[int, str]:
+    """A warehouse's format version, and the digest of its views."""
+    return connection.execute(
+        "select max(version), max_by(views_digest, version) from patstore_migrations"
+    ).fetchall()[0]
+
+
+def upgrade(connection: DuckDBPyConnection, from_version: int) -> None:
+    """Apply the missing migrations and renew the views, inside the caller's transaction."""
+    for version in range(from_version + 1, format_version() + 1):
+        for script in scripts("migrations", f"{version:03}").values():
+            _install(connection, script)
+        connection.execute(
+            "insert into patstore_migrations values (?, timezone('UTC', now()), null)", [version]
+        )
+    for script in _renewed_scripts():
+        _install(connection, script)
+    connection.execute("update patstore_migrations set views_digest = ?", [views_digest()])
+
+
+def _renewed_scripts() -> list[str]:
+    return [script for folder in _RENEWED_FOLDERS for script in scripts(folder).values()]
+
+
+def _install(connection: DuckDBPyConnection, script: str) -> None:
+    connection.execute(script)
+    if relation := _RELATION.search(script):
+        kind, name = relation.groups()
+        comment(connection, kind, name, script.splitlines()[0].removeprefix("-- "))
+        for column, remark in _COLUMN_REMARK[kind].findall(script):
+            comment(connection, "column", f"{name}.{column}", remark)

@@ -1,0 +1,91 @@
+"""Writes to songs and annotations. Each drops what it makes stale, in the caller's transaction."""
+
+from collections.abc import Sequence
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from patstore.store.derived import invalidate_families
+from patstore.store.ledger import append, next_ids
+
+
+def add_songs(
+    connection: DuckDBPyConnection, songs: pl.DataFrame, notes: pl.DataFrame, bars: pl.DataFrame
+) -> None:
+    """Store songs that aren't there. `songs` has the table's columns but `song_key`."""
+    invalidate_families(connection, songs["family"])
+    keys = pl.Series("song_key", next_ids(connection, "song_keys", songs.height), pl.Int32)
+    append(connection, "songs", songs.with_columns(keys))
+    append(connection, "notes", notes)
+    append(connection, "bars", bars)
+    add_annotated_segments(connection)
+
+
+def delete_songs(connection: DuckDBPyConnection, song_ids: Sequence[str]) -> None:
+    """Their annotations stay, detached until the same notes return."""
+    if not song_ids:
+        return
+    chosen = "song_id in (select unnest($1))"
+    families = connection.execute(f"select family from songs where {chosen}", [song_ids]).fetchall()
+    invalidate_families(connection, (row[0] for row in families))
+    connection.execute(
+        f"delete from song_neighbours where {chosen} or neighbour_id in (select unnest($1))", [song_ids]
+    )
+    for table in ("segments", "notes", "bars", "songs"):
+        connection.execute(f"delete from {table} where {chosen}", [song_ids])
+    add_annotated_segments(connection)
+
+
+def assign_families(connection: DuckDBPyConnection, assigned: pl.DataFrame) -> None:
+    """Set `family` and `family_source` by `song_id`. Only families that gain or lose a song go stale."""
+    connection.register("assigned", assigned.to_arrow())
+    moves = connection.execute(
+        """
+        select distinct songs.family, assigned.family
+        from songs join assigned using (song_id)
+        where songs.family is distinct from assigned.family
+        """
+    ).fetchall()
+    invalidate_families(connection, (family for move in moves for family in move))
+    connection.execute(
+        """
+        update songs set family = assigned.family, family_source = assigned.family_source
+        from assigned where assigned.song_id = songs.song_id
+        """
+    )
+    connection.unregister("assigned")
+    add_annotated_segments(connection)
+
+
+def add_annotations(connection: DuckDBPyConnection, annotations: pl.DataFrame) -> None:
+    """Store valid spans with the notes that they cover. The frame has the table's columns but `passage`."""
+    connection.register("marked", annotations.with_row_index("position").to_arrow())
+    connection.execute(
+        """
+        insert into annotations by name
+        select * exclude (position) from (
+            select
+                marked.*,
+                string_agg(note_token(onset, pitch, duration), ' ' order by note_index) as passage
+            from marked
+            join notes on notes.song_id = marked.song_id and note_index between first_note and last_note
+            group by all
+            order by position
+        )
+        """
+    )
+    connection.unregister("marked")
+    add_annotated_segments(connection)
+
+
+def add_annotated_segments(connection: DuckDBPyConnection) -> None:
+    """Give each annotated passage its row in `segments`."""
+    connection.execute(
+        """
+        insert into segments
+        select distinct segment_id, song_id, first_note, last_note
+        from attached_annotations
+        anti join segments using (segment_id)
+        order by segment_id
+        """
+    )

@@ -1,0 +1,13 @@
+-- A row an annotation whose song was changed or removed. It is kept, unused, until those notes return.
+create or replace view detached_annotations as
+select
+    song_id, -- The melody.
+    pattern, -- The pattern's name.
+    first_note, -- Index that the first note had.
+    last_note, -- Index that the last note had.
+    label, -- significant, trivial or rejected.
+    annotator, -- Who marked it.
+    source, -- The table that it was read from, or `mark`.
+    passage -- The notes that were marked, each as onset:pitch:duration.
+from annotations
+anti join attached_annotations using (song_id, pattern, first_note, last_note);
