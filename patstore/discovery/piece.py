@@ -1,115 +1,75 @@
-"""The motifs, themes and repeated sections of one piece, from its own repetitions. Nothing is learned.
+"""The motifs, themes and repeated sections of one piece, from its own repetitions. Nothing is learned."""
 
-Motifs are picked one by one, by how much of the piece they explain that better ones haven't. So a figure
-inside a repeated section counts only where it also returns on its own.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from patstore.discovery.piece_line import Line, lay_out
-from patstore.discovery.piece_matching import find_occurrences
-from patstore.discovery.piece_repeats import Candidates, candidate_passages
+from patstore.discovery.piece_matching import Motif, find_occurrences
+from patstore.discovery.piece_ranking import appeal, explain, rank
+from patstore.discovery.piece_repeats import candidate_passages
 from patstore.discovery.piece_settings import PieceSettings
 from patstore.frames import MOTIFS
 
-_HALF_SCORE = 3.0  # The worth that scores 0.5.
-P = dict(count=0.7, size=0.5, floor=0.3, stray=2.0, dup=0.6, used=0.0)
-
-
-@dataclass(frozen=True)
-class _Motif:
-    """Occurrences as places in the line, the prototype first."""
-
-    first: np.ndarray
-    stop: np.ndarray
-    distance: np.ndarray
+_HALF_SURE = 2.0  # A piece whose best motif is worth this much gives it a score of 0.5.
+_SECTION_SPREAD = 0.4  # A section never repeats by chance, so a short one loses little against a long one.
 
 
 def piece_motifs(notes: pl.DataFrame, settings: PieceSettings, top: int | None = None) -> pl.DataFrame:
     """The ranked motifs of all the voices of one piece, a row an occurrence.
 
-    With `top`, that many where there are; the usual list is the start of any longer one.
+    `top` asks for that many, where there are. The frame is empty when nothing returns.
     """
     if notes.is_empty():
         return MOTIFS.to_frame()
     line = lay_out(notes)
     candidates = candidate_passages(line, max(settings.candidates, 5 * (top or 0)))
-    found = (
-        _Motif(*find_occurrences(line, first, stop, settings.tolerance))
-        for first, stop in zip(candidates.first, candidates.stop, strict=True)
-    )
-    motifs = [motif for motif in found if np.ptp(line.onset[motif.first]) > 0]  # Doubling is no return.
-    if not motifs:
-        return MOTIFS.to_frame()
-    ranked = _rank(motifs, line, candidates, settings)
-    chosen = list(islice(ranked, settings.max_motifs if top is None else top))
+    sections, figures = [], []
+    for first, stop in zip(candidates.first.tolist(), candidates.stop.tolist(), strict=True):
+        motif = find_occurrences(line, first, stop, settings.tolerance)
+        if np.ptp(line.onset[motif.first]) == 0:  # Another voice that doubles a passage is no return of it.
+            continue
+        quarters = line.time_step[first:stop].sum() * line.unit
+        is_section = stop - first >= settings.section_notes and quarters >= settings.section_quarters
+        (sections if is_section else figures).append(motif)
+
+    # Sections go first, so that a figure inside one counts only where it also returns on its own.
+    picks: list[tuple[Motif, float]] = []
+    best_worth = 0.0
+    for motifs, are_sections in ((sections, True), (figures, False)):
+        unexplained = np.ones(len(line))
+        for section, share in picks[: settings.max_motifs]:
+            if share >= settings.min_share:
+                explain(section, line, unexplained)
+        appeals = np.array([appeal(motif, line, candidates, settings) for motif in motifs])
+        ranked = rank(motifs, appeals, line, unexplained, are_sections)
+        if chosen := list(islice(ranked, max(settings.max_motifs, top or 0))):
+            spread = _SECTION_SPREAD if are_sections else 1
+            picks += [(motif, (worth / chosen[0][1]) ** spread) for motif, worth in chosen]
+            best_worth = max(best_worth, chosen[0][1])
+
+    picks.sort(key=lambda pick: -pick[1])
     if top is None:
-        chosen = list(takewhile(lambda pick: pick[1] >= settings.min_share * chosen[0][1], chosen))
-    return _as_frame(chosen, line, notes) if chosen else MOTIFS.to_frame()
+        top = min(settings.max_motifs, sum(share >= settings.min_share for _, share in picks))
+    sureness = best_worth / (best_worth + _HALF_SURE)
+    return _as_frame([(motif, share * sureness) for motif, share in picks[:top]], line, notes)
 
 
-def _rank(
-    motifs: list[_Motif], line: Line, candidates: Candidates, settings: PieceSettings
-) -> Iterator[tuple[_Motif, float]]:
-    """Motifs with their worth, which never rises."""
-    owner = np.repeat(np.arange(len(motifs)), [len(motif.first) for motif in motifs])
-    first = np.concatenate([motif.first for motif in motifs])
-    stop = np.concatenate([motif.stop for motif in motifs])
-    likeness = np.clip(1 - P["stray"] * np.concatenate([motif.distance for motif in motifs]), 0.1, 1)
-    prototype = np.flatnonzero(np.diff(owner, prepend=-1))
-
-    def covered(values: np.ndarray) -> np.ndarray:
-        total = np.append(0, np.cumsum(values))
-        return total[stop] - total[first]
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(owner, values) / np.bincount(owner)
-
-    size = covered(line.weight)
-    notes = (stop - first)[prototype]
-    edges = (P["floor"] + mean(candidates.breaks[first])) * (P["floor"] + mean(candidates.breaks[stop]))
-    opening = np.maximum.reduceat(candidates.openings[first], prototype)
-    appeal = size[prototype] ** P["size"] * (edges / (1 + P["floor"]) ** 2) ** (settings.edge_weight / 2)
-    appeal *= 1 + settings.opening_bonus * opening
-    appeal *= np.where(notes < settings.min_notes, 0.3, 1)
-
-    unexplained = np.ones(len(line))
-    while True:
-        fresh = likeness * covered(line.weight * unexplained) / size
-        returns = np.maximum(np.bincount(owner, fresh) - 1, 0.01)
-        worth = appeal * np.minimum(returns, returns ** (P["count"] * P["size"]))
-        best = int(np.argmax(worth.round(9)))
-        if worth[best] <= 0:
-            return
-        yield motifs[best], float(worth[best])
-        inside = np.zeros(len(line))
-        for start, end in zip(motifs[best].first, motifs[best].stop, strict=True):
-            inside[start:end] = 1
-        earliest = np.argmin(motifs[best].first)
-        copies = inside.copy()
-        copies[motifs[best].first[earliest] : motifs[best].stop[earliest]] = P["used"]
-        unexplained *= 1 - copies
-        shared = 2 * np.bincount(owner, covered(inside)) / (np.bincount(owner, stop - first) + inside.sum())
-        alike = np.minimum(notes / notes[best], notes[best] / notes)
-        appeal[shared * alike > P["dup"]] = 0
-
-
-def _as_frame(chosen: list[tuple[_Motif, float]], line: Line, notes: pl.DataFrame) -> pl.DataFrame:
-    counts = [len(motif.first) for motif, _ in chosen]
-    first = line.row[np.concatenate([motif.first for motif, _ in chosen])]
-    last = line.row[np.concatenate([motif.stop for motif, _ in chosen]) - 1]
+def _as_frame(scored: list[tuple[Motif, float]], line: Line, notes: pl.DataFrame) -> pl.DataFrame:
+    if not scored:
+        return MOTIFS.to_frame()
+    motifs, scores = zip(*scored, strict=True)
+    counts = [len(motif.first) for motif in motifs]
+    first = line.row[np.concatenate([motif.first for motif in motifs])]
+    last = line.row[np.concatenate([motif.stop for motif in motifs]) - 1]
     columns = {
-        "rank": np.repeat(np.arange(len(chosen)) + 1, counts),
-        "score": np.repeat([worth / (worth + _HALF_SCORE) for _, worth in chosen], counts),
+        "rank": np.repeat(np.arange(len(motifs)) + 1, counts),
+        "score": np.repeat(scores, counts),
         "song_id": notes["song_id"].gather(first),
         "first_note": notes["note_index"].gather(first),
         "last_note": notes["note_index"].gather(last),
-        "distance": np.concatenate([motif.distance for motif, _ in chosen]),
+        "distance": np.concatenate([motif.distance for motif in motifs]),
         "is_prototype": np.concatenate([np.arange(count) == 0 for count in counts]),
     }
     return pl.DataFrame(columns, schema=MOTIFS)

@@ -28,6 +28,7 @@ class Line:
     accent: np.ndarray  # Beat strength.
     weight: np.ndarray  # How much a note draws the ear, with a mean of 1: long notes and leaps count more.
     breaks: np.ndarray  # From 0 to 1: how clearly the music breathes before this note.
+    unit: float  # The median time step, in quarter notes.
 
     def __len__(self) -> int:
         return len(self.row)
@@ -36,23 +37,38 @@ class Line:
 def lay_out(notes: pl.DataFrame) -> Line:
     """Join the voices of a non-empty frame of notes, in an order that their content decides."""
     pitch, onset = notes["pitch"].to_numpy().astype(np.int64), notes["onset"].to_numpy()
-    voices = np.split(np.arange(len(notes)), np.flatnonzero(np.diff(notes["song_id"].rle_id().to_numpy())) + 1)
+    voices = np.split(
+        np.arange(len(notes)), np.flatnonzero(np.diff(notes["song_id"].rle_id().to_numpy())) + 1
+    )
     voices.sort(key=lambda rows: (-pitch[rows].mean(), onset[rows].tolist(), pitch[rows].tolist()))
     row = np.concatenate(voices)
     voice = np.repeat(np.arange(len(voices)), [len(rows) for rows in voices])
     pitch, onset = pitch[row], onset[row]
-    duration, accent, phrase = (notes[name].to_numpy()[row] for name in ("duration", "beat_strength", "phrase"))
+    duration, accent, phrase = (
+        notes[name].to_numpy()[row] for name in ("duration", "beat_strength", "phrase")
+    )
 
     is_last = np.diff(voice, append=-1) != 0
     time_step = np.maximum(np.where(is_last, duration, np.diff(onset, append=0)), _SHORTEST)
     unit = np.quantile(time_step, 0.5, method="lower")
-    leap = np.where(is_last, 0, np.abs(np.diff(pitch, append=0)))
-    weight = np.sqrt(np.clip(time_step / unit, 0.25, 4)) * np.select([leap == 0, leap > 2], [0.7, 1.4], 1)
+    step = diatonic_steps(np.where(is_last, 0, np.diff(pitch, append=0)))
+    expected = (step == 0) | ((np.abs(step) == 1) & (step == np.roll(step, 1)))
+    weight = np.sqrt(np.clip(time_step / unit, 0.25, 4)) * np.select(
+        [expected, np.abs(step) > 1], [0.5, 1.5], 1
+    )
 
     breaks = _breaks_after(time_step, duration, accent, is_last)
     breaks[is_last | (np.diff(phrase, append=0) != 0)] = 1
     return Line(
-        row, voice, pitch, onset / unit, time_step / unit, accent, weight / weight.mean(), np.append(1, breaks)
+        row,
+        voice,
+        pitch,
+        onset / unit,
+        time_step / unit,
+        accent,
+        weight / weight.mean(),
+        np.append(1, breaks),
+        unit,
     )
 
 

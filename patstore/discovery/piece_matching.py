@@ -4,6 +4,8 @@ An alignment moves one or two notes on in the passage and in the piece, and comp
 time that the two moves span. So a passing note costs one skip and doesn't spoil the intervals around it.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from numba import njit
 
@@ -11,13 +13,26 @@ from patstore.discovery.piece_line import Line
 
 SKIP_COST = 0.7
 ACCENT_COST = 0.4  # For a note that falls on the downbeat in one passage and far off it in the other.
-_MOST_COST = 24.0  # Bounds the work on long sections, which then have to return nearly unchanged.
 
 
-def find_occurrences(line: Line, first: int, stop: int, tolerance: float) -> tuple[np.ndarray, ...]:
-    """The firsts, stops and costs per note of the passage and of its returns. None of them overlap."""
+@dataclass(frozen=True)
+class Motif:
+    """Occurrences as places in a line, the prototype first. None of them overlap."""
+
+    first: np.ndarray
+    stop: np.ndarray  # One past the last note.
+    distance: np.ndarray  # The cost of aligning with the prototype, a note.
+
+
+def allowed_cost(notes: int, tolerance: float) -> float:
+    """Short passages must return exactly. Long ones get less room a note, which also bounds the work."""
+    return tolerance * min(notes - 2.5, 3 * notes**0.5)
+
+
+def find_occurrences(line: Line, first: int, stop: int, tolerance: float) -> Motif:
+    """The passage and its returns, the closest first."""
     notes = stop - first
-    allowed = min(tolerance * (notes - 2.5), _MOST_COST)
+    allowed = allowed_cost(notes, tolerance)
     cost, start = np.empty(len(line)), np.empty(len(line), dtype=np.int64)
     costs, starts = np.full((3, notes), np.inf), np.zeros((3, notes), dtype=np.int64)
     align(line.pitch, line.onset, line.accent, line.voice, first, allowed, costs, starts, cost, start)
@@ -28,7 +43,7 @@ def find_occurrences(line: Line, first: int, stop: int, tolerance: float) -> tup
     keep = np.zeros(len(ends), dtype=np.bool_)
     keep_apart(start[ends], ends, np.zeros(len(line), dtype=np.bool_), keep)
     ends = ends[keep]
-    return start[ends], ends + 1, cost[ends].round(6) / notes
+    return Motif(start[ends], ends + 1, cost[ends].round(6) / notes)
 
 
 @njit(cache=True)

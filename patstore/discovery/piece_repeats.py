@@ -124,9 +124,12 @@ def _statements(repeat: list[int], line: Line) -> list[tuple[int, int]]:
     if stop <= copy_first:
         return [(first, stop), (copy_first, copy_stop)]
     period = copy_first - first
-    if period < _SHORTEST:
-        return []
-    slack = min(stop - copy_first, period - 1) + 1
+    if period < _SHORTEST:  # A trill or a drone: its figure is a few turns of it.
+        period *= 4 // period
+        copy_first = first + period
+        if copy_first + period > copy_stop:
+            return []
+    slack = min(max(copy_stop - copy_first - period, 0), period - 1) + 1
     first += int(np.argmax(line.breaks[first : first + slack] + line.breaks[copy_first : copy_first + slack]))
     return [(first, first + period), (first + period, min(first + 2 * period, copy_stop))]
 
