@@ -1,8 +1,9 @@
 """A seeded generator of tune families with planted motifs, for demos, tests and benchmarks.
 
-A family descends from one tune, through a few branches, to its songs. A tune is a row of phrases, and a phrase
-is a pickup, three cells and a held note. A motif is a run of cells that varies little on the way down and
-often holds a leap. The other cells recur too, but drift more, and many are stock figures that all families use.
+A family descends from one tune, through a few branches, to its songs. A tune is a row of phrases, and a
+phrase is a pickup, three cells and a held note. A motif is a run of cells that varies little on the way
+down and often holds a leap. The other cells recur too, but drift more, and many are stock figures that all
+families use.
 """
 
 from dataclasses import dataclass

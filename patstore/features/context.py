@@ -1,8 +1,7 @@
 """How a segment differs from its song: a feature of the whole song minus that of the segment."""
 
-import polars as pl
-
 from patstore.features import histogram, pitch, rhythm
+from patstore.features.catalog import Feature
 from patstore.features.passages import Formula, note_mean
 
 _SUMMARIES = [
@@ -24,15 +23,12 @@ _compared = {
     **{name: _by_name[name] for name in _SUMMARIES},
 }
 
-# The columns that these formulas also need for each segment's whole song, prefixed with `song_`.
-SONG_COLUMNS = [formula.name for formula in _compared.values()]
+# Each context feature's name, and the formula whose two values it subtracts.
+COMPARED = {f"context_{name}": formula for name, formula in _compared.items()}
 
-FORMULAS = [
-    Formula(
-        f"context_{name}",
-        f"The whole song's {name} minus the segment's",
-        pl.col(f"song_{formula.name}") - pl.col(formula.name),
-        formula.key_dependent,
+FEATURES = [
+    Feature(
+        f"context_{name}", "context", f"The whole song's {name} minus the segment's", formula.key_dependent
     )
     for name, formula in _compared.items()
 ]

@@ -2,29 +2,29 @@
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from patstore.errors import InputError
 from patstore.features import context, contour, histogram, pitch, rhythm
 from patstore.features.catalog import Feature
-from patstore.features.passages import note_table, passage_table
+from patstore.features.passages import collect, note_table, passage_table
 
 _CATEGORIES = {
     "pitch": pitch.FORMULAS,
     "rhythm": rhythm.FORMULAS,
     "contour": contour.FORMULAS,
     "histogram": histogram.FORMULAS,
-    "context": context.FORMULAS,
 }
 
 CATALOG = [
     Feature(formula.name, category, formula.description, formula.key_dependent)
     for category, formulas in _CATEGORIES.items()
     for formula in formulas
-]
+] + context.FEATURES
 
 _NAMES = [feature.name for feature in CATALOG]
 _OWN_VALUES = [
-    formula.value.alias(formula.name)
+    formula.value.fill_null(0).alias(formula.name)
     for formula in (
         *pitch.FORMULAS,
         *rhythm.FORMULAS,
@@ -33,7 +33,6 @@ _OWN_VALUES = [
         context.MEAN_HEIGHT,
     )
 ]
-_CONTEXT_VALUES = [formula.value.alias(formula.name) for formula in context.FORMULAS]
 
 # Segments are spelled out note by note, about this many notes at a time, which bounds the memory.
 BATCH_NOTES = 200_000
@@ -48,12 +47,14 @@ def paper_features(notes: pl.DataFrame, segments: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(
             schema={"segment_id": segments["segment_id"].dtype} | dict.fromkeys(_NAMES, pl.Float32)
         )
-    songs, first_rows, counts = _locate(notes, segments)
-    table = note_table(notes)
     song_rows = np.flatnonzero(notes["note_index"].to_numpy() == 0)
     song_counts = np.diff(song_rows, append=notes.height)
+    songs = _song_numbers(segments, notes["song_id"].gather(song_rows), song_counts)
+    first_rows = song_rows[songs] + segments["first_note"].to_numpy()
+    counts = song_rows[songs] + segments["last_note"].to_numpy() + 1 - first_rows
+    table = note_table(notes)
     cuts = np.flatnonzero(np.diff(np.cumsum(counts) // BATCH_NOTES)) + 1
-    batches = []
+    values = np.empty((len(CATALOG), len(counts)), np.float32)
     for batch in np.split(np.arange(len(counts)), cuts):
         # Whole songs go through the same query as further passages, after the segments.
         used, song_of_segment = np.unique(songs[batch], return_inverse=True)
@@ -62,42 +63,30 @@ def paper_features(notes: pl.DataFrame, segments: pl.DataFrame) -> pl.DataFrame:
             np.concatenate([first_rows[batch], song_rows[used]]),
             np.concatenate([counts[batch], song_counts[used]]),
         )
-        batches.append(_evaluate(passages, len(batch) + song_of_segment))
-    return pl.concat(batches).insert_column(0, segments["segment_id"])
+        _evaluate(passages, len(batch) + song_of_segment, values[:, batch[0] : batch[-1] + 1])
+    features = pl.DataFrame(pa.record_batch(list(values), names=_NAMES))
+    return features.insert_column(0, segments["segment_id"])
 
 
-def _locate(notes: pl.DataFrame, segments: pl.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each segment's song number, first row in `notes`, and number of notes."""
-    songs = notes["song_id"].rle().struct.unnest().rename({"value": "song_id"}).with_row_index("song")
-    located = segments.select("song_id", "first_note", "last_note").join(
-        songs.with_columns(row=pl.col("len").cum_sum() - pl.col("len")),
-        on="song_id",
-        how="left",
-        maintain_order="left",
-    )
-    first, last = pl.col("first_note"), pl.col("last_note")
-    outside = located.filter(~(first.is_between(0, last) & (last < pl.col("len"))).fill_null(False))
-    if outside.height:
-        song_id, first_note, last_note = outside.row(0)[:3]
-        raise InputError(f"Song {song_id!r} has no notes {first_note} to {last_note}.")
-    song, row, count = located.select("song", pl.col("row") + first, last - first + 1).cast(pl.Int64)
-    return song.to_numpy(), row.to_numpy(), count.to_numpy()
+def _song_numbers(segments: pl.DataFrame, song_ids: pl.Series, song_counts: np.ndarray) -> np.ndarray:
+    """The place in `song_ids` of each segment's song, which must hold the segment."""
+    songs = segments["song_id"].cast(pl.Enum(song_ids), strict=False).to_physical().cast(pl.Int64)
+    numbers = songs.fill_null(-1).to_numpy()
+    first, last = segments["first_note"].to_numpy(), segments["last_note"].to_numpy()
+    inside = (first >= 0) & (first <= last) & (last < np.append(song_counts, 0)[numbers])
+    if not inside.all():
+        row = int(inside.argmin())
+        raise InputError(f"Song {segments['song_id'][row]!r} has no notes {first[row]} to {last[row]}.")
+    return numbers
 
 
-def _evaluate(passages: pl.DataFrame, row_of_song: np.ndarray) -> pl.DataFrame:
-    """The features of the leading rows of `passages`, each of which has its song at `row_of_song`."""
-    own = (
-        contour.with_fits(passages.lazy())
-        .select(_OWN_VALUES)
-        .select(pl.all().cast(pl.Float64).fill_null(0))
-        .collect(engine="in-memory")
-    )
-    of_song = own[context.SONG_COLUMNS][row_of_song].rename(lambda name: f"song_{name}")
-    return (
-        own.head(len(row_of_song))
-        .hstack(of_song)
-        .lazy()
-        .with_columns(_CONTEXT_VALUES)
-        .select(pl.col(_NAMES).cast(pl.Float32))
-        .collect(engine="in-memory")
-    )
+def _evaluate(passages: pl.DataFrame, row_of_song: np.ndarray, values: np.ndarray) -> None:
+    """Fill a row of `values` for each feature. Segments lead `passages`; their songs are at `row_of_song`."""
+    own = collect(contour.with_fits(passages.lazy()).select(_OWN_VALUES))
+    columns = {column.name: column.to_numpy() for column in own}
+    for row, name in zip(values, _NAMES, strict=True):
+        if compared := context.COMPARED.get(name):
+            column = columns[compared.name]
+            row[:] = column[row_of_song] - column[: len(row)]
+        else:
+            row[:] = columns[name][: len(row)]

@@ -25,6 +25,11 @@ class Formula:
     key_dependent: bool = False
 
 
+def collect(query: pl.LazyFrame) -> pl.DataFrame:
+    """Run a query as written. On one family's rows, planning it would cost more than it saves."""
+    return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+
+
 def note_table(notes: pl.DataFrame) -> pl.DataFrame:
     """What the passages read of each note. A note's interval is the one that leads to it."""
     pitch, interval, duration = pl.col("pitch").cast(pl.Int32), pl.col("interval"), pl.col("duration")
@@ -58,7 +63,7 @@ def note_table(notes: pl.DataFrame) -> pl.DataFrame:
             is_leap=interval.abs() >= 7,
             log_share=pl.col("interval_share").log(),
         )
-        .collect(engine="in-memory")
+        .pipe(collect)
     )
 
 
@@ -69,26 +74,23 @@ END_VALUES = ["onset", "duration", "pitch", "beat_strength", "bar_run"]
 
 def passage_table(notes: pl.DataFrame, first_rows: np.ndarray, counts: np.ndarray) -> pl.DataFrame:
     """The passages of `counts` notes that start at `first_rows` of a note table."""
-    ends = notes[END_VALUES]
-    return pl.DataFrame(
-        [
-            pl.Series("notes", counts, pl.Float64),
-            pl.Series("intervals", np.maximum(counts - 1, 1), pl.Float64),  # A divisor, so never 0.
-            *_slices(notes[NOTE_LISTS], first_rows, counts),
-            *_slices(notes[INTERVAL_LISTS], first_rows + 1, counts - 1),
-            *(column.alias(f"first_{column.name}") for column in ends[first_rows]),
-            *(column.alias(f"last_{column.name}") for column in ends[first_rows + counts - 1]),
-        ]
-    )
+    columns = {
+        "notes": counts.astype(float),
+        "intervals": np.maximum(counts - 1.0, 1),  # A divisor, so never 0.
+        **_slices(notes, NOTE_LISTS, first_rows, counts),
+        **_slices(notes, INTERVAL_LISTS, first_rows + 1, counts - 1),
+    }
+    for end, rows in (("first", first_rows), ("last", first_rows + counts - 1)):
+        columns |= {f"{end}_{name}": notes[name].to_numpy()[rows] for name in END_VALUES}
+    return pl.DataFrame(pa.record_batch(columns))
 
 
-def _slices(table: pl.DataFrame, starts: np.ndarray, counts: np.ndarray) -> list[pl.Series]:
+def _slices(
+    notes: pl.DataFrame, names: list[str], starts: np.ndarray, counts: np.ndarray
+) -> dict[str, pa.Array]:
     offsets = np.concatenate([[0], np.cumsum(counts)])
     rows = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
-    return [
-        pl.Series(column.name, pa.LargeListArray.from_arrays(offsets, column.to_arrow()))
-        for column in table[rows]
-    ]
+    return {name: pa.LargeListArray.from_arrays(offsets, notes[name].to_numpy()[rows]) for name in names}
 
 
 def note_mean(column: str) -> pl.Expr:

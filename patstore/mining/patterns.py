@@ -10,7 +10,7 @@ from patstore.frames import SPAN
 from patstore.mining.settings import MiningSettings
 from patstore.mining.siarct import siarct
 
-PATTERNS = pl.Schema({"pattern": pl.Int32, **SPAN})
+PATTERNS = pl.Schema([("pattern", pl.Int32()), *SPAN.items()])
 TICKS_PER_QUARTER = 10_080  # Exact for 128th notes and for tuplets of 3, 5, 7 and 9.
 
 
