@@ -8,6 +8,18 @@ from duckdb import DuckDBPyConnection
 from patstore.store.derived import invalidate_families
 from patstore.store.ledger import append, next_ids
 
+_WITH_PASSAGE = """
+    select given.*, string_agg(note_token(onset, pitch, duration), ' ' order by note_index) as passage
+    from given
+    join notes on notes.song_id = given.song_id and note_index between first_note and last_note
+    group by all
+"""
+_SAME_ROW = """
+    annotations.song_id = given.song_id and annotations.pattern = given.pattern
+    and annotations.as_written = given.as_written and annotations.label = given.label
+    and annotations.annotator is not distinct from given.annotator
+"""
+
 
 def add_songs(
     connection: DuckDBPyConnection, songs: pl.DataFrame, notes: pl.DataFrame, bars: pl.DataFrame
@@ -59,22 +71,36 @@ def assign_families(connection: DuckDBPyConnection, assigned: pl.DataFrame) -> N
 
 def add_annotations(connection: DuckDBPyConnection, annotations: pl.DataFrame) -> None:
     """Store valid spans with the notes that they cover. The frame has the table's columns but `passage`."""
-    connection.register("marked", annotations.with_row_index("position").to_arrow())
+    connection.register("given", annotations.with_row_index("position").to_arrow())
     connection.execute(
-        """
+        f"""
         insert into annotations by name
-        select * exclude (position) from (
-            select
-                marked.*,
-                string_agg(note_token(onset, pitch, duration), ' ' order by note_index) as passage
-            from marked
-            join notes on notes.song_id = marked.song_id and note_index between first_note and last_note
-            group by all
-            order by position
-        )
+        select * exclude (position) from ({_WITH_PASSAGE}) order by position
         """
     )
-    connection.unregister("marked")
+    connection.unregister("given")
+    add_annotated_segments(connection)
+
+
+def delete_annotations(connection: DuckDBPyConnection, rows: pl.DataFrame) -> None:
+    """Delete the annotations that came from these rows of a table."""
+    connection.register("given", rows.to_arrow())
+    connection.execute(f"delete from annotations using given where {_SAME_ROW}")
+    connection.unregister("given")
+
+
+def reattach_annotations(connection: DuckDBPyConnection, rows: pl.DataFrame) -> None:
+    """Give stored rows their new source, and their new indexes if those hold the notes that were marked."""
+    connection.register("given", rows.to_arrow())
+    connection.execute(f"update annotations set source = given.source from given where {_SAME_ROW}")
+    connection.execute(
+        f"""
+        update annotations set first_note = given.first_note, last_note = given.last_note
+        from ({_WITH_PASSAGE}) as given
+        where {_SAME_ROW} and annotations.passage = given.passage
+        """
+    )
+    connection.unregister("given")
     add_annotated_segments(connection)
 
 

@@ -7,6 +7,7 @@ create table annotations (
     label varchar not null, -- significant, trivial, or rejected for a wrong occurrence of the pattern.
     annotator varchar, -- Who marked it.
     source varchar not null, -- The table that it was read from, or `mark`.
+    as_written varchar, -- The passage as its table gave it, by which the row is known when read again.
     mark_id integer, -- The mark that made it, for `undo`.
     passage varchar not null -- The onsets, pitches and durations that were marked.
 );

@@ -8,8 +8,10 @@ create table songs (
     family_source varchar, -- Where the family came from: table, layout, folder, file or inferred.
     title varchar, -- The title in the file.
     source varchar not null, -- The file that it was read from.
+    place varchar, -- Which of the file's tunes it is, such as X:12.
     voice varchar, -- The name of the part or voice.
     metadata json, -- Other facts in the file's header, such as the composer.
+    remarks json, -- What was reduced or dropped in reading its piece, and how often.
     note_count integer not null, -- The number of notes.
     notes_digest varchar not null, -- Digest of the notes and bars, to tell when a score has changed.
     song_key integer not null -- Leads its segments' ids. Changed notes get a new key, and none is used twice.

@@ -1,0 +1,78 @@
+"""Reading files in batches, which is the work that is spread over processes."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from patstore.errors import InputError
+from patstore.ingest.pieces import Melody, NotAScore, Piece, bars_frame, notes_frame
+from patstore.ingest.readers import read
+
+
+class Voice(NamedTuple):
+    """A melody whose notes have gone into its batch's frames."""
+
+    key: str  # Its stand-in `song_id` in those frames.
+    name: str | None
+    note_count: int
+    digest: str
+
+
+@dataclass
+class Reading:
+    """The outcome of one file, or of one tune of an ABC file."""
+
+    source: str
+    pieces: list[tuple[Piece, list[Voice]]] = field(default_factory=list)
+    error: str | None = None
+    is_score: bool = True
+
+
+@dataclass
+class Batch:
+    readings: list[Reading]
+    notes: pl.DataFrame
+    bars: pl.DataFrame
+
+
+def read_batch(task: tuple[int, list[tuple[str, bytes]]]) -> Batch:
+    number, files = task
+    outcomes: list[tuple[str, list[Piece] | InputError]] = []
+    for source, data in files:
+        try:
+            outcomes.append((source, read(source, data)))
+        except InputError as error:
+            outcomes.append((source, error))
+    return pack(str(number), outcomes)
+
+
+def pack(name: str, outcomes: Iterable[tuple[str, list[Piece] | InputError]]) -> Batch:
+    """Move the notes into frames, which take a tenth of the memory. `name` must be unique to the batch."""
+    melodies: dict[str, Melody] = {}
+    readings = []
+    for source, outcome in outcomes:
+        if isinstance(outcome, InputError):
+            readings.append(Reading(source, error=str(outcome), is_score=not isinstance(outcome, NotAScore)))
+            continue
+        readings.append(Reading(source))
+        for piece in outcome:
+            voices = []
+            for melody in piece.melodies:
+                voices.append(
+                    Voice(f"{name}/{len(melodies)}", melody.part, len(melody.notes), notes_digest(melody))
+                )
+                melodies[voices[-1].key] = melody
+            piece.melodies = []
+            readings[-1].pieces.append((piece, voices))
+    return Batch(readings, notes_frame(melodies), bars_frame(melodies))
+
+
+def notes_digest(melody: Melody) -> str:
+    return digest(repr([tuple(row) for row in (*melody.notes, *melody.bars)]).encode())
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

@@ -1,0 +1,77 @@
+"""What every reader returns: pieces, each with its melodies."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from patstore.errors import InputError
+from patstore.frames import BARS, NOTES
+
+
+class NotAScore(InputError):
+    """A file with a score's extension that holds something else, such as a table of families."""
+
+
+class Note(NamedTuple):
+    """A row of `frames.NOTES`, less its keys."""
+
+    onset: float
+    duration: float
+    pitch: int
+    spelling: str | None
+    bar: int | None
+    beat: float | None
+    beat_strength: float
+    phrase: int
+    fermata: bool
+    lyric: str | None
+
+
+class Bar(NamedTuple):
+    """A row of `frames.BARS`, less its keys."""
+
+    bar: int | None
+    onset: float
+    length: float
+    meter: str | None
+    key_sharps: int | None
+    mode: str | None
+
+
+@dataclass
+class Melody:
+    notes: list[Note]
+    bars: list[Bar]
+    part: str | None = None  # The name of its part or track.
+
+
+@dataclass
+class Piece:
+    """A tune or a score. One that couldn't be read has an `error` and no melodies."""
+
+    melodies: list[Melody] = field(default_factory=list)
+    title: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+    remarks: Counter[str] = field(default_factory=Counter)  # What was reduced or dropped, and how often.
+    label: str = ""  # Tells it from the file's other pieces, such as "X:12".
+    song_id: str | None = None  # Only note lists name their songs and families.
+    family: str | None = None
+    error: str | None = None
+
+
+def notes_frame(melodies: Mapping[str, Melody]) -> pl.DataFrame:
+    """The notes of melodies keyed by song id."""
+    return _frame({song_id: melody.notes for song_id, melody in melodies.items()}, NOTES)
+
+
+def bars_frame(melodies: Mapping[str, Melody]) -> pl.DataFrame:
+    """The bars of melodies keyed by song id."""
+    return _frame({song_id: melody.bars for song_id, melody in melodies.items()}, BARS)
+
+
+def _frame(songs: Mapping[str, list[Note] | list[Bar]], schema: pl.Schema) -> pl.DataFrame:
+    rows = [(song_id, index, *row) for song_id, song in songs.items() for index, row in enumerate(song)]
+    return pl.DataFrame(rows, schema=schema, orient="row")

@@ -1,0 +1,158 @@
+"""Storing families and annotations for songs that are in the warehouse."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from patstore.errors import InputError
+from patstore.ingest.labels import Annotation, Table
+from patstore.ingest.sources import file_name, folder_name, stem
+from patstore.ingest.spans import locate
+from patstore.stages.ingest_result import IngestResult
+from patstore.store.songs import add_annotations, assign_families, delete_annotations, reattach_annotations
+
+FRAME = "<frame>"  # The source of a table that was passed as a frame.
+FAMILY_FROM = {"folder": folder_name, "file": stem}
+# A family gives way only to one from a source of the same rank or higher.
+_RANK = {None: 0, "inferred": 0, "folder": 1, "file": 1, "layout": 2, "table": 3}
+_MOST_ROWS_NAMED = 5
+_ANNOTATIONS = pl.Schema(
+    dict.fromkeys(("song_id", "pattern", "as_written", "annotator", "label", "source"), pl.String)
+    | dict.fromkeys(("first_note", "last_note"), pl.Int32)
+)
+
+
+class Song(NamedTuple):
+    song_id: str
+    piece_id: str
+    source: str
+    place: str | None
+    family: str | None
+    family_source: str | None
+
+
+def stored_songs(connection: DuckDBPyConnection) -> list[Song]:
+    songs = connection.table("songs").order("length(song_id), song_id").select(*Song._fields)
+    return [Song(*row) for row in songs.fetchall()]
+
+
+def store_families(
+    connection: DuckDBPyConnection,
+    songs: Sequence[Song],
+    offered: Mapping[str, tuple[str, str]],
+    tables: Sequence[Table],
+    failures: dict[str, list[str]],
+) -> int:
+    """Apply the tables, and the (family, source) `offered` by piece. Returns how many songs changed."""
+    chosen = dict(offered)
+    for table in sorted(tables, key=lambda table: table.corpus is None):
+        names = _songs_by_name(songs, table) if table.families else {}
+        first_rows: dict[str, tuple[int, str]] = {}
+        faults = []
+        for row, name, family in table.families:
+            if name not in names:
+                faults += [] if table.corpus else [f"row {row}: there is no song {name!r}"]
+                continue
+            first_row, first_family = first_rows.setdefault(names[name].piece_id, (row, family))
+            if family != first_family:
+                faults.append(
+                    f"row {row}: row {first_row} already put {name!r} or its piece in {first_family!r}"
+                )
+            chosen[names[name].piece_id] = (first_family, "layout" if table.corpus else "table")
+        if faults:
+            failures[table.source].append(f"{_summary(faults)}. Its other rows were stored.")
+    changes = [
+        (song.song_id, *choice)
+        for song in songs
+        if (choice := chosen.get(song.piece_id))
+        and choice != (song.family, song.family_source)
+        and _RANK[choice[1]] >= _RANK.get(song.family_source, 0)
+    ]
+    if changes:
+        assign_families(
+            connection, pl.DataFrame(changes, ["song_id", "family", "family_source"], orient="row")
+        )
+    return len(changes)
+
+
+def store_annotations(
+    connection: DuckDBPyConnection, songs: Sequence[Song], table: Table, result: IngestResult
+) -> bool:
+    """Make the warehouse hold the table's rows once each, and say if it wrote. A faulty row stops the table.
+
+    A row that is already stored keeps the notes that it marked then, so that a changed score can't move it.
+    """
+    names = _songs_by_name(songs, table)
+    rows: dict[tuple[str | None, ...], Annotation] = {}
+    for row in table.annotations:
+        song_id = names[row.song].song_id if row.song in names else row.song
+        rows.setdefault(
+            (song_id, row.pattern, str(row.span), row.annotator, row.label), row._replace(song=song_id)
+        )
+    query = """
+        select song_id, pattern, as_written, annotator, label, source
+        from annotations where as_written is not null
+    """
+    stored = {tuple(key): source for *key, source in connection.execute(query).fetchall()}
+    # When notes were added earlier in a song, a passage given by bar is found again at other indexes.
+    detached = {row[0] for row in connection.execute("select song_id from detached_annotations").fetchall()}
+    known = {song.song_id for song in names.values()}
+    wanted = {key: row for key, row in rows.items() if key not in stored or row.song in detached}
+    located, faults = [], []
+    notes, bars = (
+        _by_song(connection, name, {row.song for row in wanted.values()}) for name in ("notes", "bars")
+    )
+    for key, row in wanted.items():
+        try:
+            if row.song in known:
+                located.append((*key, table.source, *locate(row.span, notes[row.song], bars[row.song])))
+            elif key not in stored and not table.corpus:
+                faults.append(f"row {row.row}: there is no song {row.song!r}")
+        except InputError as error:
+            faults += [] if key in stored else [f"row {row.row}: {row.song} has no {row.span}: {error}"]
+    if faults:
+        raise InputError(f"{_summary(faults)}. Nothing in this table was stored.")
+    added = [row for row in located if row[:5] not in stored]
+    dropped = [key for key, source in stored.items() if source == table.source != FRAME and key not in rows]
+    # Rows that came from a copy of this table now belong to this one.
+    adopted = [
+        (*key, table.source, None, None) for key in rows if stored.get(key, table.source) != table.source
+    ]
+    again = [row for row in located if row[:5] in stored]
+    if dropped:
+        delete_annotations(connection, _frame([(*key, table.source, None, None) for key in dropped]))
+    if adopted or again:
+        reattach_annotations(connection, _frame([*adopted, *again]))
+    if added:
+        add_annotations(connection, _frame(added))
+    result.annotations_added += len(added)
+    result.annotations_removed += len(dropped)
+    return bool(added or dropped or adopted or again)
+
+
+def _songs_by_name(songs: Sequence[Song], table: Table) -> dict[str, Song]:
+    """Songs by id, and by their file's name where that means one piece."""
+    if table.corpus:
+        return {stem(song.source): song for song in songs[::-1] if song.source.startswith(table.corpus)}
+    pieces = Counter(name for name, _ in {(file_name(song.source), song.piece_id) for song in songs})
+    by_file = {file_name(song.source): song for song in songs[::-1] if pieces[file_name(song.source)] == 1}
+    return by_file | {song.song_id: song for song in songs}
+
+
+def _by_song(connection: DuckDBPyConnection, table: str, song_ids: set[str]) -> dict[str, pl.DataFrame]:
+    query = "from query_table($1) where song_id in (select unnest($2::varchar[])) order by song_id, onset"
+    rows = connection.sql(query, params=[table, sorted(song_ids)]).pl()
+    parts = rows.partition_by("song_id", as_dict=True)
+    return defaultdict(rows.clear, {str(key[0]): part for key, part in parts.items()})
+
+
+def _frame(rows: Sequence[tuple[object, ...]]) -> pl.DataFrame:
+    return pl.DataFrame(rows, _ANNOTATIONS, orient="row")
+
+
+def _summary(faults: list[str]) -> str:
+    more = len(faults) - _MOST_ROWS_NAMED
+    return "; ".join(faults[:_MOST_ROWS_NAMED]) + (f"; and {more:,} more rows" if more > 0 else "")

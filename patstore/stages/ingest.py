@@ -1,0 +1,213 @@
+"""Files, streams and frames to songs, families and annotations.
+
+Files are parsed with the warehouse closed. One transaction then stores everything.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from duckdb import DuckDBPyConnection
+
+from patstore.errors import InputError
+from patstore.ingest.batches import Reading
+from patstore.ingest.identity import FileChanges, compare_files
+from patstore.ingest.labels import Table
+from patstore.ingest.scan import Scan
+from patstore.stages.annotate import FAMILY_FROM, Song, store_annotations, store_families, stored_songs
+from patstore.stages.ingest_inputs import (
+    Source,
+    TableSource,
+    existing,
+    read_files,
+    read_objects,
+    read_own_table,
+    readings_by_source,
+)
+from patstore.stages.ingest_result import Failure, IngestResult
+from patstore.stages.ingest_songs import store_songs
+from patstore.store import files
+from patstore.store.connection import Store
+from patstore.store.ledger import now, recorded_run
+from patstore.store.songs import delete_songs
+from patstore.workers import Workers
+
+__all__ = ["IngestResult", "Source", "TableSource", "ingest", "remove_songs"]
+
+
+class _NothingChanged(Exception):
+    """Leaves the transaction without a commit, and so without a row in the ledger."""
+
+
+def ingest(
+    store: Store,
+    sources: Iterable[Source],
+    *,
+    families: TableSource | None = None,
+    family_from: str | None = None,
+    annotations: TableSource | None = None,
+    workers: Workers,
+) -> IngestResult:
+    """Store what `sources` hold, making the warehouse if there is none.
+
+    A missing path or an unreadable table raises before any work. A bad file, tune or row is listed in the
+    result's `failures`, and the rest is stored.
+    """
+    started_at, sources = now(), list(sources)
+    if family_from not in (None, *FAMILY_FROM):
+        raise InputError(f"--family-from is folder or file, not {family_from!r}.")
+    if not sources and families is None and annotations is None:
+        raise InputError("Nothing to ingest: name files, folders or archives, --families or --annotations.")
+    paths = list(dict.fromkeys(existing(each) for each in sources if isinstance(each, str | os.PathLike)))
+    own_families = [] if families is None else [read_own_table(families, of_families=True)]
+    own_annotations = [] if annotations is None else [read_own_table(annotations, of_families=False)]
+    batches = read_objects(each for each in sources if not isinstance(each, str | os.PathLike))
+    stored = files.stored_digests(store, paths) if store.path.exists() or not sources else {}
+    with tempfile.TemporaryFile() as spool:
+        scan = Scan(spool, stored)
+        for path in paths:
+            scan.add(path, ignored={table.source for table in own_families + own_annotations})
+        vanished = [source for source in stored if source not in scan.digests and scan.covers(source)]
+        changes = compare_files(scan.digests, stored, set(vanished))
+        batches = read_files(scan, changes.changed, workers) + batches
+    readings = readings_by_source(batches, sorted(changes.changed))
+    result = IngestResult(skipped=scan.skipped)
+    annotated = [table for table in scan.tables if table.annotations] + own_annotations
+    parameters = {"sources": sorted(scan.roots), "family_from": family_from}
+    parameters["tables"] = [table.source for table in own_families + own_annotations]
+
+    store.create()
+    with (
+        suppress(_NothingChanged),
+        recorded_run(store, "ingest", parameters=parameters, started_at=started_at) as run,
+    ):
+        connection = run.connection
+        _follow_files(connection, changes, result)
+        if readings:
+            store_songs(connection, readings, batches, result)
+        songs = stored_songs(connection)
+        failures = _failures(connection, scan, readings, songs, result)
+        failures |= {table.source: [] for table in scan.tables + own_families + own_annotations}
+        offered = _offered_families(songs, scan, readings, family_from)
+        result.families_assigned = store_families(
+            connection, songs, offered, scan.tables + own_families, failures
+        )
+        rewritten = _store_tables(connection, songs, annotated, failures, result)
+        files.record_digests(connection, {source: scan.digests[source] for source in changes.changed}, run.id)
+        rewritten |= files.record_failures(connection, failures, scan.covers, run.id)
+        _summarise(connection, scan, changes, failures, result)
+        run.status = "done" if result.ok else "partial"
+        if not (rewritten or readings or changes.moved or changes.gone or result.families_assigned):
+            raise _NothingChanged
+    return result
+
+
+def remove_songs(store: Store, song_ids: Sequence[str]) -> int:
+    """Drop songs, and return how many. Their annotations stay, and ingesting their files brings them back."""
+    with recorded_run(store, "remove", parameters={"songs": list(song_ids)}) as run:
+        sources = {song.song_id: song.source for song in stored_songs(run.connection)}
+        if unknown := [song_id for song_id in song_ids if song_id not in sources]:
+            raise InputError(f"There is no song {unknown[0]!r}, so nothing was removed.")
+        files.forget(run.connection, [sources[song_id] for song_id in song_ids])
+        delete_songs(run.connection, list(song_ids))
+    return len(set(song_ids))
+
+
+def _follow_files(connection: DuckDBPyConnection, changes: FileChanges, result: IngestResult) -> None:
+    if changes.moved:
+        files.move(connection, changes.moved)
+    if gone := set(changes.gone):
+        song_ids = [song.song_id for song in stored_songs(connection) if song.source in gone]
+        delete_songs(connection, song_ids)
+        files.forget(connection, changes.gone)
+        result.songs_removed += len(song_ids)
+
+
+def _failures(
+    connection: DuckDBPyConnection,
+    scan: Scan,
+    readings: Mapping[str, Reading],
+    songs: list[Song],
+    result: IngestResult,
+) -> dict[str, list[str]]:
+    """The faults of every file that was found. An unchanged file still has the ones that it had."""
+    failures = {
+        source: reasons for source, reasons in files.failures(connection).items() if source in scan.digests
+    }
+    with_songs = {song.source for song in songs}
+    places = {(song.source, song.place) for song in songs}
+    kept = "; what was stored from it earlier is kept"
+    for source, reason in scan.failures.items():
+        failures[source] = [reason + kept * (source in with_songs)]
+    for source, reading in readings.items():
+        failures[source] = []
+        if not reading.is_score and source not in scan.roots and source not in with_songs:
+            result.skipped["tables and XML files that aren't scores"] += 1
+        elif reading.error:
+            failures[source].append(reading.error + kept * (source in with_songs))
+        for piece, _ in reading.pieces:
+            result.reduced += piece.remarks if not piece.error else {}
+            if piece.error:
+                name = " ".join(filter(None, [piece.label, piece.title and f"({piece.title})"]))
+                was_stored = (source, piece.label or None) in places
+                failures[source].append(f"{name}: " * bool(name) + piece.error + kept * was_stored)
+    return failures
+
+
+def _offered_families(
+    songs: list[Song], scan: Scan, readings: Mapping[str, Reading], family_from: str | None
+) -> dict[str, tuple[str, str]]:
+    """The families that file names, folder names and note lists give, by piece."""
+    listed = {
+        (source, piece.label or None): piece.family
+        for source, each in readings.items()
+        for piece, _ in each.pieces
+    }
+    # A file that moved, or gained a tune, keeps the rule that named its family.
+    rules = {song.source: song.family_source for song in songs if song.family_source in FAMILY_FROM}
+    offered = {}
+    for song in songs:
+        if family := listed.get((song.source, song.place)):
+            offered[song.piece_id] = (family, "layout")
+        elif song.source in scan.digests and (rule := family_from or rules.get(song.source)):
+            offered[song.piece_id] = (FAMILY_FROM[rule](song.source), rule)
+    return offered
+
+
+def _store_tables(
+    connection: DuckDBPyConnection,
+    songs: list[Song],
+    tables: list[Table],
+    failures: dict[str, list[str]],
+    result: IngestResult,
+) -> bool:
+    rewritten = False
+    for table in tables:
+        try:
+            rewritten |= store_annotations(connection, songs, table, result)
+        except InputError as error:
+            failures[table.source].append(str(error))
+    return rewritten
+
+
+def _summarise(
+    connection: DuckDBPyConnection,
+    scan: Scan,
+    changes: FileChanges,
+    failures: Mapping[str, list[str]],
+    result: IngestResult,
+) -> None:
+    result.files_read = len(changes.changed)
+    result.files_unchanged = len(scan.digests) - len(changes.changed) - len(changes.copies)
+    result.skipped += {"copies of another file": len(changes.copies)}
+    result.failures = [Failure(source, reason) for source in sorted(failures) for reason in failures[source]]
+    *totals, result.annotations_detached = connection.execute(
+        """
+        select
+            count(*), count(distinct family), coalesce(sum(note_count), 0),
+            (select count(*) from annotations), (select count(*) from detached_annotations)
+        from songs
+        """
+    ).fetchall()[0]
+    result.totals = dict(zip(("songs", "families", "notes", "annotations"), totals, strict=True))

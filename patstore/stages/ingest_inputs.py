@@ -1,0 +1,93 @@
+"""What `ingest` accepts, and reading it. Nothing here touches the warehouse."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import polars as pl
+
+from patstore.errors import InputError
+from patstore.ingest.batches import Batch, Reading, digest, notes_digest, pack, read_batch
+from patstore.ingest.labels import Table, read_annotations, read_families
+from patstore.ingest.notelist import read_note_list
+from patstore.ingest.pieces import Piece
+from patstore.ingest.readers import guarded
+from patstore.ingest.scan import Scan
+from patstore.ingest.sources import entry_of, source_of
+from patstore.stages.annotate import FRAME
+from patstore.workers import Workers
+
+if TYPE_CHECKING:
+    from music21.stream import Stream
+
+Source: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | Stream"
+TableSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame
+
+WORKER_START_SECONDS = 2.0
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    """The path with its folders resolved, so that one file has one source. A link keeps its own name."""
+    given = Path(path).expanduser()
+    if not os.fspath(path) or not given.exists():
+        raise InputError(f"There is no file or folder {os.fspath(path)!r}.")
+    return given.resolve() if given.is_dir() else given.parent.resolve() / given.name
+
+
+def read_own_table(given: TableSource, *, of_families: bool) -> Table:
+    table = Table(FRAME if isinstance(given, pl.DataFrame) else source_of(existing(given)))
+    try:
+        data = given if isinstance(given, pl.DataFrame) else entry_of(existing(given)).read()
+        if of_families:
+            return replace(table, families=read_families(data))
+        return replace(table, annotations=read_annotations(data))
+    except (InputError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"{table.source}: {error}.") from None
+
+
+def read_files(scan: Scan, sources: Iterable[str], workers: Workers) -> list[Batch]:
+    tasks = scan.plan(sources)
+    light = sum(part.seconds for task in tasks for part in task) < 2 * WORKER_START_SECONDS
+    return list(workers.map(read_batch, scan.load(tasks), total=len(tasks), label="Reading", light=light))
+
+
+def read_objects(objects: Iterable[Any]) -> list[Batch]:
+    """Streams and frames. One that is at fault is the caller's mistake, so it raises."""
+    batches = []
+    for number, given in enumerate(objects):
+        if isinstance(given, pl.DataFrame):
+            kind, pieces = "frame", guarded("a note list", partial(read_note_list, given))
+        elif type(given).__module__.startswith("music21.stream"):
+            from patstore.ingest.streams import read_stream
+
+            kind, pieces = "stream", guarded("a music21 stream", partial(read_stream, given))
+        else:
+            raise InputError(
+                f"Can't ingest a {type(given).__name__}: pass paths, music21 streams or Polars frames."
+            )
+        if faulty := next((piece for piece in pieces if piece.error), None):
+            raise InputError(f"The {kind} can't be ingested: {faulty.error}.")
+        batches.append(pack(f"object {number}", [(_source_of(kind, piece), [piece]) for piece in pieces]))
+    return batches
+
+
+def _source_of(kind: str, piece: Piece) -> str:
+    """A named song replaces the one of that name. Others are known by their notes, and replace none."""
+    if piece.song_id:
+        return f"<{kind} {piece.song_id}>"
+    piece.song_id = piece.title or kind
+    return f"<{kind} {digest(repr([piece.title, *map(notes_digest, piece.melodies)]).encode())[:16]}>"
+
+
+def readings_by_source(batches: Iterable[Batch], order: Iterable[str]) -> dict[str, Reading]:
+    """A file's reading, with the tunes of one that was cut up put together again."""
+    readings = {source: Reading(source) for source in order}
+    for reading in (reading for batch in batches for reading in batch.readings):
+        earlier = readings.get(reading.source)
+        tunes = earlier.pieces if earlier and not reading.source.startswith("<") else []
+        tunes += reading.pieces
+        readings[reading.source] = replace(reading, pieces=tunes)
+    return readings

@@ -1,0 +1,80 @@
+"""The record of which files were read, and which failed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from patstore.store.connection import Store
+from patstore.store.ledger import append
+
+
+def stored_digests(store: Store, named: Sequence[Path]) -> dict[str, str]:
+    """Digests by source. The digest is empty for a file that must be read again whatever it holds.
+
+    That is one that lost a song to `remove`, or one without songs that is now `named` by itself.
+    """
+    query = """
+        with with_songs as (select distinct source from songs where source not like '<%')
+        select source, coalesce(digest, '') from files full join with_songs using (source)
+        where with_songs.source is not null or source not in (select unnest($1::varchar[]))
+        order by source
+    """
+    return dict(store.rows(query, [[path.as_posix().encode(errors="replace").decode() for path in named]]))
+
+
+def record_digests(connection: DuckDBPyConnection, digests: Mapping[str, str], run_id: int) -> None:
+    if digests:
+        forget(connection, list(digests))
+        rows = pl.DataFrame({"source": list(digests), "digest": list(digests.values())})
+        append(connection, "files", rows.with_columns(run_id=run_id))
+
+
+def forget(connection: DuckDBPyConnection, sources: Sequence[str]) -> None:
+    _delete(connection, "files", sources)
+
+
+def move(connection: DuckDBPyConnection, old_by_new: Mapping[str, str]) -> None:
+    connection.register(
+        "moves", pl.DataFrame({"new": list(old_by_new), "old": list(old_by_new.values())}).to_arrow()
+    )
+    forget(connection, list(old_by_new))
+    for table in ("files", "songs", "ingest_failures"):
+        connection.execute(f"update {table} set source = moves.new from moves where source = moves.old")
+    connection.unregister("moves")
+
+
+def failures(connection: DuckDBPyConnection) -> dict[str, list[str]]:
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for source, reason in connection.execute(
+        "select source, reason from ingest_failures order by rowid"
+    ).fetchall():
+        reasons[source].append(reason)
+    return dict(reasons)
+
+
+def record_failures(
+    connection: DuckDBPyConnection,
+    current: Mapping[str, list[str]],
+    was_searched: Callable[[str], bool],
+    run_id: int,
+) -> bool:
+    """Replace these sources' failures, and drop those of files that are gone. Says if any differed."""
+    stored = failures(connection)
+    current = {source: [] for source in stored if was_searched(source)} | dict(current)
+    differing = [source for source, reasons in current.items() if reasons != stored.get(source, [])]
+    if differing:
+        _delete(connection, "ingest_failures", differing)
+        rows = [(source, reason, run_id) for source in differing for reason in current[source]]
+        schema = {"source": pl.String, "reason": pl.String, "run_id": pl.Int32}
+        append(connection, "ingest_failures", pl.DataFrame(rows, schema, orient="row"))
+    return bool(differing)
+
+
+def _delete(connection: DuckDBPyConnection, table: str, sources: Sequence[str]) -> None:
+    # Binding a list of thousands takes far longer than passing a frame.
+    connection.register("chosen", pl.DataFrame({"source": sources}, {"source": pl.String}).to_arrow())
+    connection.execute(f"delete from {table} where source in (from chosen)")
+    connection.unregister("chosen")
