@@ -6,6 +6,7 @@ at a time, which bounds the memory.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -16,27 +17,24 @@ MAX_PAIRS = 2_000_000  # In one range of translations.
 
 # Indices of points, ascending. Those without gaps are ranges: cheap to make, hash and keep.
 Run = range | tuple[int, ...]
-_Found = Iterator[tuple[Run, int, int]]  # A run, the votes for its translation, and the translation.
+
+
+class _Matches(NamedTuple):
+    """The pairs of one range of translations, sorted by translation and then by source."""
+
+    sources: np.ndarray
+    translations: np.ndarray
+    ballots: np.ndarray  # The range's translations, sorted, each as often as it was voted for.
 
 
 def ranked_runs(codes: np.ndarray, settings: MiningSettings) -> list[Run]:
-    """The distinct runs, largest first, and within a size in the order in which SIARCT-C meets them."""
+    """The distinct runs, largest first, and within a size in the order in which SIARCT-C meets them.
+
+    That order is by votes and then by translation, both descending. Images have neither, so they come last.
+    """
     if len(codes) < 3:
         return []
-    voters = _voters(codes, settings.r)
-    gapless = settings.compactness == 1
-    matches = _step_matches(codes) if gapless else _all_pairs(codes)
-    best: dict[Run, tuple[int, int]] = {}
-    for low, high in _translation_ranges(codes, voters, matches):
-        ballots = np.sort(voters.between(low, high)[1])
-        # Sorted by translation, then source, each translation's pattern is a stretch of this array.
-        sources, translations = matches.between(low, high)
-        offsets, sources = np.divmod(np.sort((translations - low) * len(codes) + sources), len(codes))
-        find = _gapless_runs if gapless else _trawled_runs
-        for run, votes, translation in find(codes, sources, offsets + low, ballots, settings):
-            best[run] = max((votes, translation), best.get(run, (0, 0)))
-    # Images have no votes, and so come after the runs that they repeat.
-    return sorted(best, key=lambda run: (len(run), best[run], -run[0]), reverse=True)
+    return _gapless_runs(codes, settings) if settings.compactness == 1 else _trawled_runs(codes, settings)
 
 
 class _Pairs:
@@ -106,78 +104,72 @@ def _translatable(codes: np.ndarray, translation: int, found: np.ndarray) -> int
     return count
 
 
-def _translation_ranges(codes: np.ndarray, *pairings: _Pairs) -> Iterator[tuple[int, int]]:
+def _by_range(codes: np.ndarray, pairs: _Pairs, r: int) -> Iterator[_Matches]:
+    """All the pairs, in ascending ranges of translations that are halved until they fit."""
+    voters = _voters(codes, r)
     pending = [(1, int(codes[-1] - codes[0]) + 1)]
     while pending:
         low, high = pending.pop()
-        pairs = max(pairing.count(low, high) for pairing in pairings)
-        sortable = (high - low) * len(codes) < 2**63
-        if high - low == 1 or (pairs <= MAX_PAIRS and sortable):
-            yield low, high
-        elif pairs:
+        count = max(pairs.count(low, high), voters.count(low, high))
+        if high - low == 1 or (count <= MAX_PAIRS and (high - low) * len(codes) < 2**63):
+            sources, translations = pairs.between(low, high)
+            offsets, sources = np.divmod(np.sort((translations - low) * len(codes) + sources), len(codes))
+            yield _Matches(sources, offsets + low, np.sort(voters.between(low, high)[1]))
+        elif count:
             middle = (low + high) // 2
-            pending += [(low, middle), (middle, high)]
+            pending += [(middle, high), (low, middle)]
 
 
 def _admitted(
-    starts: np.ndarray,
-    sizes: np.ndarray,
-    translations: np.ndarray,
-    ballots: np.ndarray,
-    settings: MiningSettings,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The start, size, votes and translation of the runs that have a vote and an allowed size."""
+    matches: _Matches, starts: np.ndarray, sizes: np.ndarray, settings: MiningSettings
+) -> np.ndarray:
+    """Rows of the start, size, votes and translation of the runs that have a vote and an allowed size."""
     allowed = (sizes >= settings.min_size) & (sizes <= (settings.max_size or np.inf))
     starts, sizes = starts[allowed], sizes[allowed]
-    translations = translations[starts]
-    votes = np.searchsorted(ballots, translations, "right") - np.searchsorted(ballots, translations)
-    return starts[votes > 0], sizes[votes > 0], votes[votes > 0], translations[votes > 0]
+    translations = matches.translations[starts]
+    votes = matches.ballots.searchsorted(translations, "right") - matches.ballots.searchsorted(translations)
+    return np.array([starts, sizes, votes, translations])[:, votes > 0]
 
 
-def _gapless_runs(
-    codes: np.ndarray,
-    sources: np.ndarray,
-    translations: np.ndarray,
-    ballots: np.ndarray,
-    settings: MiningSettings,
-) -> _Found:
+def _gapless_runs(codes: np.ndarray, settings: MiningSettings) -> list[Run]:
     """At compactness 1, a run is a chain of matched steps from consecutive points."""
-    breaks = (np.diff(sources, prepend=-2) != 1) | (np.diff(translations, prepend=0) != 0)
-    starts = np.flatnonzero(breaks)
-    sizes = np.diff(starts, append=len(sources)) + 1
-    starts, sizes, votes, translations = _admitted(starts, sizes, translations, ballots, settings)
-    firsts = sources[starts]
-    if settings.complete:
-        images = np.searchsorted(codes, codes[firsts] + translations)
-        whole = codes[images + sizes - 1] == codes[firsts + sizes - 1] + translations
-        firsts, sizes = np.concatenate([firsts, images[whole]]), np.concatenate([sizes, sizes[whole]])
-        votes, translations = (np.pad(values, (0, whole.sum())) for values in (votes, translations))
-    # Most runs recur under many translations. Only the first that SIARCT-C meets decides anything.
-    spans = firsts * (len(codes) + 1) + sizes
-    order = np.lexsort((votes, spans))  # Stable, and the translations ascend.
-    best = order[np.diff(spans[order], append=-1) != 0]
-    runs = map(range, firsts[best].tolist(), (firsts + sizes)[best].tolist())
-    return zip(runs, votes[best].tolist(), translations[best].tolist(), strict=True)
-
-
-def _trawled_runs(
-    codes: np.ndarray,
-    sources: np.ndarray,
-    translations: np.ndarray,
-    ballots: np.ndarray,
-    settings: MiningSettings,
-) -> _Found:
-    breaks = np.zeros(len(sources), np.bool_)
-    _trawl(sources, translations, float(settings.compactness), breaks)
-    starts = np.flatnonzero(breaks)
-    admitted = _admitted(starts, np.diff(starts, append=len(sources)), translations, ballots, settings)
-    for start, size, votes, translation in np.transpose(admitted).tolist():
-        run = sources[start : start + size]
-        yield tuple(run.tolist()), votes, translation
+    best = np.zeros((4, 0), np.int64)
+    for matches in _by_range(codes, _step_matches(codes), settings.r):
+        breaks = (np.diff(matches.sources, prepend=-2) != 1) | (np.diff(matches.translations, prepend=0) != 0)
+        starts = np.flatnonzero(breaks)
+        found = _admitted(matches, starts, np.diff(starts, append=len(breaks)) + 1, settings)
+        found[0] = matches.sources[found[0]]
         if settings.complete:
-            image = np.searchsorted(codes, codes[run] + translation).tolist()
-            if size / (image[-1] - image[0] + 1) >= settings.compactness:
-                yield tuple(image), 0, 0
+            firsts, sizes, _, translations = found
+            images = np.searchsorted(codes, codes[firsts] + translations)
+            gapless = codes[images + sizes - 1] == codes[firsts + sizes - 1] + translations
+            found = np.hstack([found, np.pad([images[gapless], sizes[gapless]], ((0, 2), (0, 0)))])
+        # Most runs recur under many translations. Only the first that SIARCT-C meets decides anything.
+        best = np.hstack([best, found])
+        spans = best[0] * (len(codes) + 1) + best[1]
+        order = np.lexsort((best[2], spans))  # Stable, and the translations ascend.
+        best = best[:, order[np.diff(spans[order], append=-1) != 0]]
+    firsts, sizes, votes, translations = best
+    order = np.lexsort((firsts, -translations, -votes, -sizes))
+    return list(map(range, firsts[order].tolist(), (firsts + sizes)[order].tolist()))
+
+
+def _trawled_runs(codes: np.ndarray, settings: MiningSettings) -> list[Run]:
+    best: dict[Run, tuple[int, int]] = {}
+    for matches in _by_range(codes, _all_pairs(codes), settings.r):
+        breaks = np.zeros(len(matches.sources), np.bool_)
+        _trawl(matches.sources, matches.translations, float(settings.compactness), breaks)
+        starts = np.flatnonzero(breaks)
+        found = _admitted(matches, starts, np.diff(starts, append=len(breaks)), settings)
+        for start, size, votes, translation in found.T.tolist():
+            points = matches.sources[start : start + size]
+            run = tuple(points.tolist())
+            best[run] = max((votes, translation), best.get(run, (0, 0)))
+            if settings.complete:
+                image = tuple(np.searchsorted(codes, codes[points] + translation).tolist())
+                if size / (image[-1] - image[0] + 1) >= settings.compactness:
+                    best.setdefault(image, (0, 0))
+    return sorted(best, key=lambda run: (len(run), best[run], -run[0]), reverse=True)
 
 
 @numba.njit(cache=True)
