@@ -1,0 +1,12 @@
+"""Settings for finding each song's nearest songs, and for grouping songs into families."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class GroupingSettings:
+    neighbours: int = 10  # How many nearest songs are stored for each song.
+    shortlist: int = 40  # How many songs the index offers for each. Their own nearest are aligned too.
+    max_notes: int = 200  # A longer melody is compared by this many notes from its start.
+    min_similarity: float = 0.2  # The mean similarity from which two large groups are one family.
+    caution: float = 0.025  # What two lone songs need on top, for each e-fold of the collection's size.

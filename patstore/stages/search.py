@@ -1,0 +1,71 @@
+"""Look up a typed melody, a stored passage or a motif in the whole warehouse."""
+
+import polars as pl
+
+from patstore.discovery.search import Query, closest_passages
+from patstore.grouping.melodies import COMPARED_COLUMNS, lay_out
+from patstore.errors import InputError
+from patstore.store.connection import Store
+
+Passage = tuple[str, int, int]
+
+_DESCRIBED = """
+    select
+        hits.song_id, title, family, first_note, last_note, bar, beat, distance,
+        spell_segment(segment_key(song_key, first_note, last_note)) as notes
+    from hits
+    join songs using (song_id)
+    join notes on notes.song_id = hits.song_id and note_index = first_note
+    order by position
+"""
+
+
+def search(
+    store: Store,
+    *,
+    melody: str | None = None,
+    passage: Passage | None = None,
+    motif: int | None = None,
+    rhythm: bool = False,
+    top: int = 10,
+) -> pl.DataFrame:
+    """The `top` closest passages that share no note, in any key, or by `rhythm` alone.
+
+    The query is a `melody` in ABC, a `passage` as (song_id, first_note, last_note), or a `motif_id`, which
+    stands for its prototype. A stored query is its own first hit.
+    """
+    if sum(query is not None for query in (melody, passage, motif)) != 1:
+        raise InputError("Search for one thing: a melody, a passage or a motif.")
+    if top < 1:
+        raise InputError(f"A search returns at least 1 passage, not {top}.")
+    if melody is not None:
+        from patstore.ingest.abc import read_typed_melody
+
+        typed = lay_out(read_typed_melody(melody))
+
+    # One connection for all the reads, so that no writer can change the songs in between.
+    with store.read() as connection:
+        notes = connection.table("notes").select(*COMPARED_COLUMNS).order("song_id, note_index").pl()
+        if notes.is_empty():
+            raise InputError(f"{store.path} has no songs to search. Add some with `patstore ingest FILES`.")
+        songs = lay_out(notes)
+        if motif is not None:
+            passage = connection.execute(
+                "select song_id, first_note, last_note from motifs where motif_id = ? and is_prototype", [motif]
+            ).fetchone()
+            if passage is None:
+                raise InputError(f"There is no motif {motif}. The `motifs` view lists each `motif_id`.")
+        query = Query(songs, *_rows_of(passage, notes)) if passage else Query(typed, 0, len(typed) - 1)
+        hits = closest_passages(songs, query, top, rhythm=rhythm)
+        connection.register("hits", hits.with_row_index("position").to_arrow())
+        return connection.sql(_DESCRIBED).pl()
+
+
+def _rows_of(passage: Passage, notes: pl.DataFrame) -> tuple[int, int]:
+    song_id, first, last = passage
+    rows = (notes["song_id"] == song_id).arg_true()
+    if rows.is_empty():
+        raise InputError(f"There is no song {song_id!r}. The `songs` table lists each `song_id`.")
+    if not 0 <= first <= last < len(rows):
+        raise InputError(f"{song_id} has notes 0 to {len(rows) - 1}, so {first} to {last} is no passage of it.")
+    return rows[first], rows[last]
