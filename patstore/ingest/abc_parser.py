@@ -11,8 +11,9 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
+LINE_END = "!line-end!"  # A decoration that makes a barline if the bar is full by then.
 _IN_USE = threading.Lock()  # abc2xml keeps its state in globals.
 
 
@@ -45,11 +46,32 @@ def _abc2xml() -> Any:
     )
     module.pas = lambda pattern: module.Gram(_matching(module.G, re.compile(pattern)))
     module.addElem = lambda parent, child, level: parent.append(child)
+    _end_full_bars_at_line_ends(module.mxm)
     grammars = module.abc_grammar()
     module.abc_header, module.abc_voice, module.abc_scoredef, module.abc_percmap, module.abc_acclist = (
         grammars
     )
     return module
+
+
+def _end_full_bars_at_line_ends(writer: Any) -> None:
+    """Put an <implied-barline> in the measure there, and end the accidentals' reach."""
+    decorate = writer.staffDecos
+
+    def staff_decorations(decorations: list[str], measure: Element, level: int) -> None:
+        if LINE_END in decorations:
+            ticks = 0
+            for child in measure:
+                if child.tag == "implied-barline":
+                    ticks = 0
+                elif child.tag == "note" and child.find("chord") is None:
+                    ticks += int(child.findtext("duration", "0"))
+            if ticks * writer.mdur[1] >= 4 * writer.divisions * writer.mdur[0]:
+                SubElement(measure, "implied-barline")
+                writer.msreAlts = {}
+        decorate([each for each in decorations if each != LINE_END], measure, level)
+
+    writer.staffDecos = staff_decorations
 
 
 _Step = Callable[[str], tuple[list[Any] | None, str]]

@@ -4,8 +4,9 @@ The tree is small and regular, and walking it takes a tenth of the time that mus
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
+from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from patstore.ingest.staff import GRACE_NOTES, PERCUSSION, Event, Measure, Staff, spell, syllable
@@ -19,13 +20,20 @@ def staves(tree: Element, remarks: Counter[str]) -> list[Staff]:
     return [_staff(part, names.get(part.get("id")) or None, remarks) for part in tree.iter("part")]
 
 
+def _measures(part: Element) -> Iterator[list[Element]]:
+    for measure in part:
+        for is_barline, children in groupby(measure, key=lambda child: child.tag == "implied-barline"):
+            if not is_barline:
+                yield list(children)
+
+
 def _staff(part: Element, name: str | None, remarks: Counter[str]) -> Staff:
     staff = Staff(name)
     divisions = int(part.findtext("measure/attributes/divisions", "1"))
     measure = Measure(0, 0)
     start = semitones = 0
-    for element in part:
-        measure = replace(measure, onset=Fraction(start, divisions), ends_section=False)
+    for element in _measures(part):
+        measure = replace(measure, onset=start / divisions, ends_section=False)
         now = onset = end = start
         for child in element:
             if child.tag == "note" and child.find("grace") is not None:
@@ -35,7 +43,7 @@ def _staff(part: Element, name: str | None, remarks: Counter[str]) -> Staff:
                 if child.find("chord") is None:
                     onset, now = now, now + ticks
                     end = max(end, now)
-                event = Event(Fraction(onset, divisions), Fraction(ticks, divisions), None)
+                event = Event(onset / divisions, ticks / divisions, None)
                 _describe(event, child, semitones, remarks)
                 staff.voices[child.findtext("voice")].append(event)
             elif child.tag == "backup":
@@ -48,7 +56,7 @@ def _staff(part: Element, name: str | None, remarks: Counter[str]) -> Staff:
                 for each in closed:
                     each.ends_section = True
         if end > start:
-            measure.length = Fraction(end - start, divisions)
+            measure.length = (end - start) / divisions
             sharps = None if measure.key_sharps is None else measure.key_sharps + _fifths(semitones)
             staff.measures.append(replace(measure, key_sharps=sharps))
         start = end

@@ -1,6 +1,7 @@
 """Reading files in batches, which is the work that is spread over processes."""
 
 import hashlib
+import marshal
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -71,7 +72,8 @@ def pack(name: str, outcomes: Iterable[tuple[str, list[Piece] | InputError]]) ->
 
 
 def notes_digest(melody: Melody) -> str:
-    return digest(repr([tuple(row) for row in (*melody.notes, *melody.bars)]).encode())
+    # Version 2 of the format depends on the values alone; later ones also record which objects are shared.
+    return digest(marshal.dumps([*map(tuple, melody.notes), *map(tuple, melody.bars)], 2))
 
 
 def digest(data: bytes) -> str:

@@ -37,8 +37,7 @@ def demo_tunes() -> list[tuple[str, str, str]]:
         text = decode((corpus_folder() / "essenFolksong" / f"{stem}.abc").read_bytes())
         tunes = {int(_field("X", tune)): tune for tune in split_tunes(text)}
         family = Counter(_field("T", tunes[number]) for number in numbers).most_common(1)[0][0]
-        if any(family == earlier for earlier, _, _ in found):
-            family += " II"
+        family = (family.capitalize() if family.isupper() else family).partition(",")[0]
         found += [(family, f"{stem}-{number}", tunes[number]) for number in numbers]
     return found
 

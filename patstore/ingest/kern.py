@@ -7,7 +7,6 @@ of a split spine, and drops a token that it can't read with only a warning.
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import lru_cache
 
 from music21 import expressions, key, meter, note
@@ -15,8 +14,20 @@ from music21.exceptions21 import Music21Exception
 from music21.humdrum import spineParser as humdrum
 
 from patstore.errors import InputError
+from patstore.frames import MAX_NOTES
+from patstore.ingest.limits import check_note_count
 from patstore.ingest.pieces import Piece
-from patstore.ingest.staff import GRACE_NOTES, PERCUSSION, Event, Measure, Staff, Time, melodies, spell
+from patstore.ingest.staff import (
+    EPSILON,
+    GRACE_NOTES,
+    PERCUSSION,
+    Event,
+    Measure,
+    Staff,
+    exact,
+    melodies,
+    spell,
+)
 from patstore.ingest.text import decode
 
 LYRIC_SPINES = ("**text", "**lyrics", "**silbe")
@@ -27,14 +38,15 @@ class _Spine:
     """A column of the file. The columns of a split spine share their staff."""
 
     kind: str
-    staff: Staff = field(default_factory=lambda: Staff(measures=[Measure(Fraction(0), Fraction(0))]))
-    sounds_until: Time = Fraction(0)
+    staff: Staff = field(default_factory=lambda: Staff(measures=[Measure(0.0, 0.0)]))
+    sounds_until: float = 0.0
     is_percussion: bool = False
 
 
 def read_kern(data: bytes) -> list[Piece]:
     """A piece for each set of spines in the file. Melodies are in score order, the top staff first."""
     lines = [line.strip() for line in decode(data).splitlines()]
+    _check_length(lines)
     readers = [_ScoreReader()]
     for line in humdrum.HumdrumDataCollection(lines).parseEventListFromDataStream(lines):
         opens_score = line.contents.startswith(("**", "!!!OTL"))
@@ -47,8 +59,20 @@ def read_kern(data: bytes) -> list[Piece]:
     return [reader.finish(str(number)) for number, reader in enumerate(readers, 1)]
 
 
+def _check_length(lines: list[str]) -> None:
+    """Refuse from the text alone, before a score that is too long is parsed."""
+    notes: Counter[int] = Counter()
+    for line in lines if len(lines) > MAX_NOTES else []:
+        if line.startswith("**"):
+            notes.clear()
+        for column, token in enumerate(line.split("\t")):
+            if re.fullmatch(r"[^!*=a-gA-G]*[a-gA-G][^]_qQr]*", token):
+                notes[column] += 1
+                check_note_count(notes[column])
+
+
 def _has_score_from(lines: list[str], line: humdrum.HumdrumLine) -> bool:
-    return any(text.startswith("**") for text in lines[line.lineNumber - 1 :])
+    return any(lines[at].startswith("**") for at in range(line.lineNumber - 1, len(lines)))
 
 
 class _ScoreReader:
@@ -56,7 +80,7 @@ class _ScoreReader:
         self.piece = Piece()
         self.staves: list[Staff] = []
         self.spines: list[_Spine] = []
-        self.now: Time = Fraction(0)
+        self.now = 0.0
 
     def read(self, line: humdrum.HumdrumLine) -> None:
         if isinstance(line, humdrum.GlobalReferenceLine):
@@ -134,13 +158,17 @@ class _ScoreReader:
             if spine.kind != "**kern":
                 continue
             voices[id(spine.staff)] += 1
-            to_sing = [] if token == "." else self._events(spine, token)
-            if to_sing:
+            voice = voices[id(spine.staff)]
+            events = [] if token == "." else self._events(spine, token)
+            to_sing = events if voice == 1 else to_sing + events
+            if events:
                 takes_time = True
-                spine.sounds_until = self.now + to_sing[0].duration
-                spine.staff.voices[voices[id(spine.staff)]] += to_sing
+                spine.sounds_until = exact(self.now + events[0].duration)
+                spine.staff.voices[voice] += events
         if takes_time:
-            self.now = min(spine.sounds_until for spine in self.spines if spine.sounds_until > self.now)
+            self.now = min(
+                spine.sounds_until for spine in self.spines if spine.sounds_until > self.now + EPSILON
+            )
 
     def _events(self, spine: _Spine, token: str) -> list[Event]:
         if "q" in token.lower():
@@ -162,13 +190,13 @@ class _ScoreReader:
 
 
 @lru_cache(maxsize=8192)
-def _read_token(token: str) -> tuple[tuple[str, float, int] | None, Fraction | None, str | None, bool]:
+def _read_token(token: str) -> tuple[tuple[str, float, int] | None, float | None, str | None, bool]:
     # An appoggiatura (P) takes time in kern, but music21 would make it a grace note.
     parsed = humdrum.hdStringToNote(token.replace("P", ""))
     written = None
     if isinstance(parsed, note.Note):
         written = (parsed.pitch.step, parsed.pitch.alter, parsed.pitch.implicitOctave)
-    length = Fraction(parsed.quarterLength) if re.search(r"\d", token) else None
+    length = float(parsed.quarterLength) if re.search(r"\d", token) else None
     fermata = any(isinstance(mark, expressions.Fermata) for mark in parsed.expressions)
     return written, length, parsed.tie.type if parsed.tie else None, fermata
 

@@ -1,13 +1,13 @@
 """Corpora whose folders say more than their scores: MTC-ANN and JKUPDD."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from patstore.errors import InputError
 from patstore.ingest.labels import Annotation, FamilyLabel, Span, Table, annotations_of, read_families
 from patstore.ingest.notelist import JKUPDD_COLUMNS
 from patstore.ingest.sources import Entry, file_name, stem
-from patstore.ingest.tables import Row, aliases_of, read_headerless, read_table
+from patstore.ingest.tables import aliases_of, read_headerless, read_table
 
 MTC_FAMILIES = "/metadata/MTC-ANN-tune-family-labels.csv"
 MTC_MOTIFS = "/metadata/MTC-ANN-motifs.csv"
@@ -57,8 +57,8 @@ def _mtc_ann(root: str, members: list[Entry], result: Sorted) -> None:
             if entry.source.endswith(MTC_FAMILIES):
                 result.tables.append(Table(entry.source, families=read_families(entry.read()), corpus=root))
             elif entry.source.endswith(MTC_MOTIFS):
-                rows = read_table(MTC_MOTIF_HEADER + entry.read(), columns, lambda _: True) or iter(())
-                motifs = annotations_of(Row(row.number - 1, row.cells) for row in rows)
+                rows = read_table(MTC_MOTIF_HEADER + entry.read(), columns, {"song_id"}.issubset) or iter(())
+                motifs = annotations_of(replace(row, number=row.number - 1) for row in rows)
                 result.tables.append(Table(entry.source, annotations=motifs, corpus=root))
         except InputError as error:
             result.failures[entry.source] = str(error)

@@ -7,6 +7,7 @@ MEGABYTE = 2**20
 MAX_FILE_BYTES = 64 * MEGABYTE
 MAX_UNPACKED_BYTES = 2048 * MEGABYTE
 MAX_ARCHIVE_MEMBERS = 500_000
+MAX_PARQUET_ROWS = 5_000_000
 MAX_BARS = 100_000
 MAX_METER_NUMBER = 64
 
@@ -14,6 +15,11 @@ MAX_METER_NUMBER = 64
 def check_file_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(f"larger than the limit of {MAX_FILE_BYTES // MEGABYTE} MB for one file; split it")
+
+
+def check_row_count(count: int) -> None:
+    if count > MAX_PARQUET_ROWS:
+        raise InputError(f"more than the limit of {MAX_PARQUET_ROWS:,} rows for one file; split it")
 
 
 def check_note_count(count: int) -> None:

@@ -58,6 +58,7 @@ def _read_score(score: Element, head: list[Element]) -> Piece:
         if _all(score, name):
             raise InputError(f"MEI's <{name}> can't be read; write those notes out, or export MusicXML")
     _signatures_as_attributes(score)
+    _check_durations(score)
     _expand_rests(score)
     _imply_accidentals(score)
     fermatas = _notes_with_fermatas(score)
@@ -111,6 +112,29 @@ def _signatures_as_attributes(score: Element) -> None:
         if count := {"common": "4", "cut": "2"}.get(attributes.get("meter.sym", "")):
             attributes.setdefault("meter.count", count)
             attributes.setdefault("meter.unit", count)
+    # music21 takes the length of a bar's rest from the score's meter, never from a staff's.
+    for definition in _all(score, "scoreDef"):
+        for staff in definition.findall(f".//{MEI_NS}staffDef[@meter.count]")[:1]:
+            for name in ("meter.count", "meter.unit"):
+                definition.attrib.setdefault(name, staff.get(name, ""))
+
+
+def _check_durations(score: Element) -> None:
+    """music21 would give a note without one a tiny duration, and shift all that follows."""
+    in_chords = set()
+    for chord in _all(score, "chord"):
+        in_chords.update(_all(chord, "note"))
+        for timed in chord.findall(f"{MEI_NS}note[@dur]")[:1]:
+            chord.attrib = {
+                name: timed.attrib[name] for name in ("dur", "dots") if name in timed.attrib
+            } | chord.attrib
+    for measure in _all(score, "measure"):
+        for each in measure.iter():
+            is_timed = _name(each) in ("note", "chord", "rest") and each not in in_chords
+            if is_timed and not {"dur", "grace"} & each.attrib.keys():
+                raise InputError(f"measure {measure.get('n', '?')}: a <{_name(each)}> has no dur")
+        if not measure.get("n", "0").isdigit():  # Such as 12a, which music21 refuses.
+            measure.set("n", "".join(filter(str.isdigit, measure.attrib["n"])) or "0")
 
 
 def _expand_rests(score: Element) -> None:

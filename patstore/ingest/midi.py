@@ -1,14 +1,17 @@
 """MIDI files, through symusic. Times are the file's own ticks: nothing is quantised."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import symusic
 
 from patstore.errors import InputError
-from patstore.ingest.limits import check_bar_count
+from patstore.ingest.limits import check_bar_count, check_note_count
 from patstore.ingest.meter import bar_length
 from patstore.ingest.pieces import Piece
 from patstore.ingest.staff import EPSILON, PERCUSSION, Event, Measure, Staff, melodies
@@ -24,7 +27,7 @@ def read_midi(data: bytes) -> list[Piece]:
         data = data[data.find(b"MThd") :]
     if not data.startswith(b"MThd"):
         raise InputError("not a MIDI file: it doesn't start with MThd")
-    score: Any = symusic.Score.from_midi(data)
+    score = _parse(data)
     piece = Piece()
     measures = _measures(score)
     staves = []
@@ -40,13 +43,36 @@ def read_midi(data: bytes) -> list[Piece]:
     return [piece]
 
 
-def _events(track: Any, ticks_per_quarter: int, remarks: Counter[str]) -> list[Event]:
+def _parse(data: bytes) -> Any:
+    """symusic starts a new track where a channel changes its instrument, so those changes are blanked."""
+    score: Any = symusic.Score.from_midi(data)
+    for track in score.tracks:
+        check_note_count(len(np.unique(track.notes.numpy()["time"])))
+    if not any(a.name == b.name and a.program != b.program for a, b in pairwise(score.tracks)):
+        return score
+    for program in {track.program for track in score.tracks} - {0}:
+        blanked = re.sub(rb"(?<=[\xc0-\xcf])" + re.escape(bytes([program])), b"\0", data)
+        # Those two bytes can also be a delay or a length, so keep the result only if no note moved.
+        with suppress(RuntimeError):
+            if _all_notes(other := symusic.Score.from_midi(blanked)) == _all_notes(score):
+                data, score = blanked, other
+    return score
+
+
+def _all_notes(score: Any) -> list[tuple[int, int, int]]:
+    return sorted(note for track in score.tracks for note in _notes(track))
+
+
+def _notes(track: Any) -> list[tuple[int, int, int]]:
     columns = track.notes.numpy()
-    notes = sorted(zip(*(columns[name].tolist() for name in ("time", "duration", "pitch")), strict=True))
+    return sorted(zip(*(columns[name].tolist() for name in ("time", "duration", "pitch")), strict=True))
+
+
+def _events(track: Any, ticks_per_quarter: int, remarks: Counter[str]) -> list[Event]:
     lyrics = {lyric.time: lyric.text.strip() or None for lyric in track.lyrics}
     chords: dict[int, list[tuple[int, int]]] = {}
     start, end = 0, 0
-    for time, duration, pitch in notes:
+    for time, duration, pitch in _notes(track):
         if duration <= 0:
             continue
         if time >= end or time - start > CHORD_SPREAD * ticks_per_quarter:

@@ -33,12 +33,14 @@ def read_note_list(table: bytes | pl.DataFrame) -> list[Piece]:
         rows = read_headerless(table, JKUPDD_COLUMNS) if re.match(rb"\W*\d[\d\s.,;-]{8}", table) else None
     if rows is None:
         raise NotAScore("not a note list: it needs the columns onset, duration and pitch")
-    songs: dict[str | None, list[Row]] = defaultdict(list)
+    songs: dict[str | None, dict[str | None, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        songs[row.required("song_id") if "song_id" in row.cells else None].append(row)
+        voice = songs[row.required("song_id") if "song_id" in row.columns else None][row.text("voice")]
+        voice.append(row)
+        check_note_count(len(voice))
     if not songs:
         raise InputError("it holds no notes")
-    return [_piece(song_id, rows) for song_id, rows in songs.items()]
+    return [_piece(song_id, voices) for song_id, voices in songs.items()]
 
 
 def snap(time: float) -> float:
@@ -46,13 +48,11 @@ def snap(time: float) -> float:
     return nearest if abs(nearest - time) < SNAP else time
 
 
-def _piece(song_id: str | None, rows: list[Row]) -> Piece:
+def _piece(song_id: str | None, voices: dict[str | None, list[Row]]) -> Piece:
+    rows = [row for voice in voices.values() for row in voice]
     piece = Piece(
         title=rows[0].text("title"), label=song_id or "", song_id=song_id, family=rows[0].text("family")
     )
-    voices: dict[str | None, list[Row]] = defaultdict(list)
-    for row in rows:
-        voices[row.text("voice")].append(row)
     try:
         start = snap(min(0.0, *(row.real("onset") for row in rows)))
         piece.melodies = [_melody(name, rows, start, piece.remarks) for name, rows in voices.items()]
@@ -62,13 +62,14 @@ def _piece(song_id: str | None, rows: list[Row]) -> Piece:
 
 
 def _melody(name: str | None, rows: list[Row], start: float, remarks: Counter[str]) -> Melody:
-    check_note_count(len({row.cells.get("onset") for row in rows}))
     events = [_event(row, start, remarks) for row in rows]
     meters = {row.text("meter") for row in rows} - {None}
     end = max(event.onset + event.duration for event in events)
-    measures = _measures(meters, -start, float(end)) if meters else []
+    measures = _measures(meters, -start, end) if meters else []
     (melody,) = melodies([Staff(name, measures, {1: events})], remarks)
-    if given := [column for column in ("bar", "beat", "beat_strength", "phrase") if column in rows[0].cells]:
+    if given := [
+        column for column in ("bar", "beat", "beat_strength", "phrase") if column in rows[0].columns
+    ]:
         by_onset = {event.onset: row for event, row in zip(events, rows, strict=True)}
         melody.notes = [note._replace(**_stated(by_onset[note.onset], given)) for note in melody.notes]
         # Phrases count from 0, however the list numbers them.
@@ -95,14 +96,14 @@ def _event(row: Row, start: float, remarks: Counter[str]) -> Event:
     if event.duration <= 0:
         raise row.error("duration must be above 0")
     event.fermata = (row.text("fermata") or "").lower() in TRUE
-    if isinstance(row.cells.get("pitch"), str) and (named := _named(row.required("pitch"), remarks)):
+    if isinstance(row.get("pitch"), str) and (named := _named(row.required("pitch"), remarks)):
         event.pitch, event.spelling = named
     elif (row.text("pitch") or "").lower() not in ("r", "rest"):
         event.pitch = row.whole("pitch")
         if not 0 <= event.pitch <= 127:
             raise row.error(f"pitch is {event.pitch}, outside MIDI's range of 0 to 127")
         named = _named(row.text("spelling") or "", remarks)
-        if "morphetic_pitch" in row.cells:
+        if "morphetic_pitch" in row.columns:
             octaves, step = divmod(row.whole("morphetic_pitch") - 60, 7)
             alter = event.pitch - spell("CDEFGAB"[step], 0, octaves + 4, remarks)[0]
             named = spell("CDEFGAB"[step], alter, octaves + 4, remarks) if abs(alter) <= 2 else None

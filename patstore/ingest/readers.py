@@ -6,7 +6,6 @@ A reader is imported when it is first needed, so MIDI files never load music21.
 import warnings
 from collections.abc import Callable
 from importlib import import_module
-from pathlib import PurePath
 from typing import NamedTuple
 
 from patstore.errors import InputError
@@ -22,8 +21,8 @@ class Format(NamedTuple):
     bytes_per_second: int  # Roughly. It sizes the workers' tasks.
 
 
-KERN = Format("kern", "kern.read_kern", 300_000)
-ABC = Format("ABC", "abc.read_abc", 30_000)
+KERN = Format("kern", "kern.read_kern", 400_000)
+ABC = Format("ABC", "abc.read_abc", 20_000)
 XML = Format("MusicXML", "musicxml.read_xml", 700_000)
 MIDI = Format("MIDI", "midi.read_midi", 500_000)
 NOTE_LIST = Format("a note list", "notelist.read_note_list", 1_000_000)
@@ -39,7 +38,7 @@ FORMATS = {
 
 
 def format_of(name: str) -> Format | None:
-    return FORMATS.get(PurePath(name).suffix.lower())
+    return FORMATS.get(name[name.rfind(".") :].lower())
 
 
 def read(name: str, data: bytes) -> list[Piece]:

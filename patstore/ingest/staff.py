@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
 from itertools import groupby
 from operator import attrgetter
 
@@ -13,8 +12,8 @@ from patstore.ingest.limits import check_bar_count, check_note_count
 from patstore.ingest.meter import DIGITS, bar_length, beat_and_strength
 from patstore.ingest.pieces import Bar, Melody, Note
 
-Time = Fraction | float  # Quarter notes. Fractions keep sums of tuplets exact.
 EPSILON = 10**-DIGITS
+_TICKS = 2**10 * 3**3 * 5**2 * 7 * 11 * 13  # In a quarter note: a multiple of every likely tuplet.
 
 CHORDS = "chords reduced to their top note"
 GRACE_NOTES = "grace notes dropped"
@@ -27,8 +26,8 @@ VOICES = "further voices of a part stored as songs of their own"
 class Event:
     """A written note, or a rest if it has no pitch. The notes of a chord share an onset."""
 
-    onset: Time
-    duration: Time
+    onset: float
+    duration: float
     pitch: int | None
     spelling: str | None = None
     tied_on: bool = False  # A tie leaves this note.
@@ -39,8 +38,8 @@ class Event:
 
 @dataclass(slots=True)
 class Measure:
-    onset: Time
-    length: Time
+    onset: float
+    length: float
     number: int | None = None
     meter: str | None = None
     key_sharps: int | None = None
@@ -55,6 +54,11 @@ class Staff:
     name: str | None = None
     measures: list[Measure] = field(default_factory=list)
     voices: dict[Hashable, list[Event]] = field(default_factory=lambda: defaultdict(list))
+
+
+def exact(time: float) -> float:
+    """A sum of lengths without its rounding error, so that three triplet eighths make exactly 1."""
+    return round(time * _TICKS) / _TICKS
 
 
 def spell(step: str, alter: float, octave: int, remarks: Counter[str]) -> tuple[int, str]:
@@ -99,7 +103,7 @@ def _sounding(events: list[Event], remarks: Counter[str]) -> list[Event]:
             if notes:
                 notes[-1].fermata |= top.fermata
         elif notes and _continues(notes[-1], top):
-            notes[-1].duration += top.duration
+            notes[-1].duration = exact(notes[-1].duration + top.duration)
             notes[-1].tied_on = top.tied_on
             notes[-1].fermata |= top.fermata
         else:
@@ -132,7 +136,7 @@ def _place_bars(measures: list[Measure]) -> tuple[list[Bar], list[float]]:
     downbeats: list[float] = []
     number = 0
     for index, measure in enumerate(measures):
-        onset, length = float(measure.onset), float(measure.length)
+        onset, length = measure.onset, exact(measure.length)
         missing = bar_length(measure.meter) - length if measure.meter else 0.0
         is_pickup = missing > EPSILON and _leads_in(measures, index, missing, downbeats)
         if measure.number is not None:
@@ -152,7 +156,8 @@ def _leads_in(measures: list[Measure], index: int, missing: float, downbeats: li
     if index == 0:
         return len(measures) > 1
     previous, measure = measures[index - 1], measures[index]
-    completes = abs(previous.length - missing) < EPSILON and downbeats[-1] == float(previous.onset)
+    starts_a_bar = previous.meter == measure.meter and downbeats[-1] == previous.onset
+    completes = starts_a_bar and abs(previous.length - missing) < EPSILON
     opens_section = previous.ends_section and not measure.ends_section and index + 1 < len(measures)
     return completes or opens_section
 
@@ -163,13 +168,12 @@ def _place_notes(notes: list[Event], bars: list[Bar], downbeats: list[float]) ->
     for note in notes:
         if note.pitch is None or not 0 <= note.pitch <= 127:
             raise InputError(f"the pitch {note.spelling or note.pitch} is outside MIDI's range, 0 to 127")
-        onset = float(note.onset)
+        onset, duration = note.onset, note.duration
         number, beat, strength = None, None, 0.0
         if index := bisect_right(starts, onset + EPSILON):
             number, meter = bars[index - 1].bar, bars[index - 1].meter
             if meter:
                 beat, strength = beat_and_strength(meter, onset - downbeats[index - 1])
-        duration = float(note.duration)
         yield Note(
             onset,
             duration,

@@ -3,12 +3,21 @@
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
-from fractions import Fraction
 
 from music21 import chord, clef, expressions, harmony, instrument, key, meter, note, stream
 
 from patstore.ingest.pieces import Piece
-from patstore.ingest.staff import GRACE_NOTES, PERCUSSION, Event, Measure, Staff, melodies, spell, syllable
+from patstore.ingest.staff import (
+    GRACE_NOTES,
+    PERCUSSION,
+    Event,
+    Measure,
+    Staff,
+    exact,
+    melodies,
+    spell,
+    syllable,
+)
 
 SECTION_BARLINES = ("double", "final", "heavy-light", "heavy-heavy")
 
@@ -48,10 +57,10 @@ def _staff(part: stream.Stream, remarks: Counter[str]) -> Staff:
     is_percussion = False
     has_numbers = any(getattr(container, "number", 0) for container in containers)
     for container in containers:
-        onset = Fraction(0 if container is part else container.getOffsetBySite(part))
+        onset = float(0 if container is part else container.getOffsetBySite(part))
         if staff.measures:
             measure.length = onset - measure.onset
-        measure = replace(measure, onset=onset, length=Fraction(container.highestTime))
+        measure = replace(measure, onset=onset, length=float(container.highestTime))
         _apply_signatures(measure, container)
         if isinstance(container, stream.Measure):
             measure.number = container.number if has_numbers else None
@@ -60,11 +69,9 @@ def _staff(part: stream.Stream, remarks: Counter[str]) -> Staff:
             is_percussion = isinstance(sign, clef.PercussionClef)
         staff.measures.append(measure)
         for place, voice in enumerate([container, *container.voices]):
-            start = onset + Fraction(voice.getOffsetBySite(container) if place else 0)
+            start = onset + float(voice.getOffsetBySite(container) if place else 0)
             for written in voice.getElementsByClass(note.GeneralNote):
-                events = _events(
-                    written, start + Fraction(voice.elementOffset(written)), is_percussion, remarks
-                )
+                events = _events(written, exact(start + voice.elementOffset(written)), is_percussion, remarks)
                 if events:
                     staff.voices[_voice_key(voice, place)] += events
     # music21 makes no Voice in a bar that has only one, so those notes belong to the first.
@@ -88,7 +95,7 @@ def _apply_signatures(measure: Measure, container: stream.Stream) -> None:
 
 
 def _events(
-    written: note.GeneralNote, onset: Fraction, is_percussion: bool, remarks: Counter[str]
+    written: note.GeneralNote, onset: float, is_percussion: bool, remarks: Counter[str]
 ) -> list[Event]:
     if isinstance(written, harmony.Harmony):
         return []
@@ -96,7 +103,7 @@ def _events(
         remarks[GRACE_NOTES] += 1
         return []
     fermata = any(isinstance(mark, expressions.Fermata) for mark in written.expressions)
-    silence = Event(onset, Fraction(written.quarterLength), None, fermata=fermata)
+    silence = Event(onset, float(written.quarterLength), None, fermata=fermata)
     if written.isRest:
         return [silence]
     if is_percussion or not isinstance(written, note.Note | chord.Chord):

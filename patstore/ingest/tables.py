@@ -13,9 +13,10 @@ from typing import Any
 import polars as pl
 
 from patstore.errors import InputError
+from patstore.ingest.limits import check_row_count
 from patstore.ingest.text import decode
 
-SEPARATORS = ",;\t|"
+SEPARATORS = "\t;,|"
 HEADER_SEARCH_ROWS = 30
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n"}
 
@@ -25,10 +26,15 @@ Aliases = Mapping[str, str]
 @dataclass(slots=True)
 class Row:
     number: int  # As a spreadsheet shows it.
-    cells: dict[str, Any]
+    columns: Mapping[str, int]  # Shared by the table's rows.
+    cells: Sequence[Any]
+
+    def get(self, column: str) -> Any:
+        place = self.columns.get(column)
+        return None if place is None or place >= len(self.cells) else self.cells[place]
 
     def text(self, column: str) -> str | None:
-        value = self.cells.get(column)
+        value = self.get(column)
         if value is None:
             return None
         # A leading apostrophe keeps a spreadsheet from taking text for a formula.
@@ -40,12 +46,12 @@ class Row:
         return text
 
     def is_blank(self, column: str) -> bool:
-        value = self.cells.get(column)
+        value = self.get(column)
         return value is None or (isinstance(value, str) and value.strip().lower() in BLANKS)
 
     def real(self, column: str) -> float:
         """A number such as 1.5, 1,5, 3/2 or 1 1/2."""
-        value = self.cells.get(column)
+        value = self.get(column)
         if not isinstance(value, int | float):
             text = self.required(column).replace("−", "-").replace(",", ".").lstrip("'")
             try:
@@ -58,7 +64,7 @@ class Row:
         return float(value)
 
     def whole(self, column: str) -> int:
-        if isinstance(text := self.cells.get(column), str) and re.fullmatch(r" *[1-9]\d?[.,]\d{3} *", text):
+        if isinstance(text := self.get(column), str) and re.fullmatch(r" *[1-9]\d?[.,]\d{3} *", text):
             raise self.error(f"{column} is {text!r}; write it with no thousands separator or decimals")
         if not (value := self.real(column)).is_integer():
             raise self.error(f"{column} is {self.text(column)!r}, not a whole number")
@@ -73,10 +79,12 @@ def read_table(
 ) -> Iterator[Row] | None:
     """The rows under the first row that `is_header` accepts, or None if there is no such row."""
     if isinstance(table, bytes) and table.startswith(b"PAR1"):
+        check_row_count(pl.scan_parquet(io.BytesIO(table)).select(pl.len()).collect().item())
         table = pl.read_parquet(io.BytesIO(table))
     if isinstance(table, pl.DataFrame):
         names = _column_names(table.columns, aliases)
-        rows = (Row(n, dict(zip(names, row, strict=True))) for n, row in enumerate(table.iter_rows(), 1))
+        columns = _places(names)
+        rows = (Row(n, columns, row) for n, row in enumerate(table.iter_rows(), 1))
         return rows if is_header(set(names)) else None
     text = _text(table)
     for separator in SEPARATORS:
@@ -116,8 +124,7 @@ def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _rows(lines: Iterator[tuple[int, list[str]]], names: Sequence[str], header: list[str]) -> Iterator[Row]:
-    if twice := next((name for name in names if name and names.count(name) > 1), None):
-        raise InputError(f"two columns both mean {twice}; rename or delete one")
+    columns = _places(names)
     for number, cells in lines:
         if len(cells) > len(names):
             raise InputError(
@@ -125,7 +132,13 @@ def _rows(lines: Iterator[tuple[int, list[str]]], names: Sequence[str], header: 
             )
         is_comment = len(cells) == 1 and cells[0].startswith("#")
         if cells != header and not is_comment:
-            yield Row(number, dict(zip(names, cells, strict=False)))
+            yield Row(number, columns, cells)
+
+
+def _places(names: Sequence[str]) -> dict[str, int]:
+    if twice := next((name for name in names if name and names.count(name) > 1), None):
+        raise InputError(f"two columns both mean {twice}; rename or delete one")
+    return {name: place for place, name in enumerate(names) if name}
 
 
 def _column_names(header: Sequence[str], aliases: Aliases) -> list[str]:

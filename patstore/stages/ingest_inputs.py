@@ -78,7 +78,7 @@ def _source_of(kind: str, piece: Piece) -> str:
     """A named song replaces the one of that name. Others are known by their notes, and replace none."""
     if piece.song_id:
         return f"<{kind} {piece.song_id}>"
-    piece.song_id = piece.title or kind
+    piece.song_id = piece.label = piece.title or kind
     return f"<{kind} {digest(repr([piece.title, *map(notes_digest, piece.melodies)]).encode())[:16]}>"
 
 
