@@ -40,21 +40,26 @@ WEIGHTS = (  # By `Profiles.detail`.
     Weights(1.53, 0.31, 0.55, 0.50, 0.37, 0.26, 0.74, 0.00, 0.61, 1.13, 0.73, 0.73, 0.77),
     Weights(1.48, 0.23, 0.35, 0.37, 0.25, 0.06, 0.74, 1.68, 0.35, 1.04, 0.72, 0.69, 0.74),
 )
+_COPY = 1.5  # About what a song scores against itself.
 _WIDEST_SHIFT = 4  # Semitones between two songs' mean pitches.
 
 
-def alignment_scores(profiles: Profiles, pairs: np.ndarray) -> np.ndarray:
-    """The score a note of each pair of song numbers, given as rows."""
+def similarities(profiles: Profiles, pairs: np.ndarray, *, mirrored: bool = False) -> np.ndarray:
+    """For each row of two song numbers, their alignment's score a note: about 1 for copies, 0 for strangers.
+
+    `mirrored` turns the first song upside down, which leaves the likeness of rhythm, form and range.
+    """
     one, other = np.ascontiguousarray(pairs.T, dtype=np.int64)
+    heights, other_heights = profiles.heights[one, :: -1 if mirrored else 1], profiles.heights[other]
     shifts = np.array(sorted(range(-_WIDEST_SHIFT, _WIDEST_SHIFT + 1), key=abs))
-    heights, other_heights = profiles.heights[one], profiles.heights[other]
     overlap = [np.einsum("ij,ij->i", np.roll(heights, shift, 1), other_heights) for shift in shifts]
     shift = shifts[np.argmax(overlap, axis=0)].astype("f4")
     weights = np.array(WEIGHTS, dtype="f4")[np.minimum(profiles.detail[one], profiles.detail[other])]
     counts = np.diff(profiles.bounds)
     scores, rows = np.empty(len(pairs)), np.empty((4, counts.max() + 1), dtype="f4")
-    align_pairs(profiles.notes, profiles.bounds, one, other, shift, weights, rows, scores)
-    return 2 * scores / (counts[one] + counts[other])
+    sign = np.float32(-1 if mirrored else 1)
+    align_pairs(profiles.notes, profiles.bounds, one, other, sign, shift, weights, rows, scores)
+    return 2 * scores / (counts[one] + counts[other]) / _COPY
 
 
 @njit(cache=True)
@@ -63,6 +68,7 @@ def align_pairs(
     bounds: np.ndarray,
     one: np.ndarray,
     other: np.ndarray,
+    sign: np.float32,
     shifts: np.ndarray,
     weights: np.ndarray,
     rows: np.ndarray,
@@ -73,7 +79,15 @@ def align_pairs(
     zero, three, never = np.float32(0), np.float32(3), np.float32(-1e9)
     for pair in range(len(one)):
         w = weights[pair]
-        base, semitone, far, long_match, accented_match, length, accent = w[0], w[1], w[2], w[3], w[4], w[5], w[6]
+        base, semitone, far, long_match, accented_match, length, accent = (
+            w[0],
+            w[1],
+            w[2],
+            w[3],
+            w[4],
+            w[5],
+            w[6],
+        )
         phrase_place, pause, gap, skip, long_skip, outer_skip = w[7], w[8], w[9], w[10], w[11], w[12]
         start, stop = bounds[one[pair]], bounds[one[pair] + 1]
         offset = bounds[other[pair]]
@@ -86,10 +100,12 @@ def align_pairs(
             best[column + 1], skipping[column] = total, never
         leading = -gap
         for note in range(start, stop):
-            pitch = notes[PITCH, note] + shifts[pair]
+            pitch = sign * notes[PITCH, note] + shifts[pair]
             own_skip = skip + long_skip * notes[WEIGHT, note]
             for column in range(count):
-                at = np.uint64(offset + column)  # Unsigned, or the check for negative indexes stops vectorising.
+                at = np.uint64(
+                    offset + column
+                )  # Unsigned, or the check for negative indexes stops vectorising.
                 apart = abs(pitch - notes[PITCH, at])
                 match = long_match * (notes[WEIGHT, note] + notes[WEIGHT, at])
                 match += accented_match * (notes[ACCENT, note] + notes[ACCENT, at])

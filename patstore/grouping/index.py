@@ -73,7 +73,9 @@ def shortlist(sketches: np.ndarray, count: int) -> np.ndarray:
     return pairs[(pairs[:, 1] >= 0) & (pairs[:, 0] != pairs[:, 1])]
 
 
-def _hashed_runs(song: np.ndarray, steps: np.ndarray, setting: np.ndarray, sizes: tuple[int, ...]) -> np.ndarray:
+def _hashed_runs(
+    song: np.ndarray, steps: np.ndarray, setting: np.ndarray, sizes: tuple[int, ...]
+) -> np.ndarray:
     """Which runs of steps each song has in which setting, the rarer the heavier, hashed to a few columns."""
     songs = song[-1] + 1
     vectors = np.zeros(songs * _HASHED_SIZE)

@@ -34,7 +34,9 @@ class Melodies:
 
 def lay_out(notes: pl.DataFrame) -> Melodies:
     """From a non-empty frame of notes, of which only `COMPARED_COLUMNS` are needed."""
-    index, onset, duration, pitch, strength, phrase = (notes[name].to_numpy() for name in COMPARED_COLUMNS[1:])
+    index, onset, duration, pitch, strength, phrase = (
+        notes[name].to_numpy() for name in COMPARED_COLUMNS[1:]
+    )
     song, first, last = _runs(index == 0)
     _, phrase_first, phrase_last = _runs((index == 0) | (np.diff(phrase, prepend=0) != 0))
     remaining = index[last] - index

@@ -11,7 +11,7 @@ from patstore.grouping.melodies import lay_out, pauses, song_mean
 PITCH, LENGTH, WEIGHT, ACCENT, PHRASE_PLACE, PAUSE_AFTER, PAUSE_BEFORE = range(7)
 # What a song states, from least to most. A pair is compared on what both state.
 BARE, METER, METER_AND_PHRASES = range(3)
-_HEIGHTS = 64  # Bins of the pitch histogram, with the song's mean in the middle.
+_HEIGHTS = 49  # Bins of the pitch histogram, with the song's mean in the middle.
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,11 @@ class Profiles:
         bounds = np.append(0, np.cumsum(counts))
         columns = np.arange(bounds[-1]) + np.repeat(self.bounds[songs] - bounds[:-1], counts)
         return Profiles(
-            self.song_id.gather(songs), bounds, self.notes.take(columns, 1), self.detail[songs], self.heights[songs]
+            self.song_id.gather(songs),
+            bounds,
+            self.notes.take(columns, 1),
+            self.detail[songs],
+            self.heights[songs],
         )
 
 

@@ -1,0 +1,89 @@
+"""Tune families from similarities.
+
+How alike two unrelated tunes are depends on the repertoire: any two reels share more than any two ballads.
+So songs are grouped by their margin over chance, where chance is the higher of two measures:
+
+- the crowd: how similar each song is to its 30th nearest, which also grows with the collection;
+- the mirror: how similar the two are with one upside down, which needs no other songs.
+"""
+
+import numpy as np
+import polars as pl
+
+from patstore.grouping.index import shortlist
+from patstore.grouping.linkage import link
+from patstore.grouping.neighbours import Comparison, Spread, align_in_batches, here
+from patstore.grouping.settings import GroupingSettings
+
+_CROWD_RANK = 30
+_MOST_CROWD = 0.43  # A crowd that is closer than this is a large family.
+_UNALIGNED = 0.07  # A pair that wasn't worth aligning counts as this far below chance.
+_FEW_NOTES = 16  # A match of fewer notes proves less.
+_BRANCH_SONGS = 20  # A group of this size may be just a branch of a family...
+_ENVOYS = 6  # ...so this many of its songs are aligned with those of this many other groups.
+
+
+def lead_voices(notes: pl.DataFrame, songs: pl.DataFrame) -> pl.DataFrame:
+    """The `song_id` that stands for each `piece_id`: its highest voice, unless that has very few notes."""
+    voices = notes.group_by("song_id").agg(notes=pl.len(), height=pl.col("pitch").mean())
+    return (
+        songs.join(voices, on="song_id")
+        .filter(4 * pl.col("notes") >= pl.col("notes").max().over("piece_id"))
+        .sort("height", "notes", "song_id", descending=[True, True, False])
+        .unique("piece_id", keep="first", maintain_order=True)
+        .select("song_id", "piece_id")
+    )
+
+
+def group(
+    comparison: Comparison, song_ids: pl.Series, settings: GroupingSettings, spread: Spread = here
+) -> pl.DataFrame:
+    """A `group` number for each of `song_ids`. The collection's other songs serve only as the crowd."""
+    profiles = comparison.profiles
+    is_free = profiles.song_id.is_in(song_ids.implode()).to_numpy()
+    song, _, similarity, rank = comparison.ranked()
+    crowd = np.zeros(len(profiles))
+    crowd[song[rank == _CROWD_RANK]] = similarity[rank == _CROWD_RANK].clip(0, _MOST_CROWD)
+
+    free = is_free[comparison.pairs].all(axis=1)
+    pairs, similarity = comparison.pairs[free], comparison.similarity[free]
+    chance = crowd[pairs].mean(axis=1)
+    above = similarity > chance
+    chance[above] = np.maximum(chance[above], align_in_batches(profiles, pairs[above], spread, mirrored=True))
+    margin = (similarity - chance) * np.minimum(np.diff(profiles.bounds)[pairs].min(axis=1) / _FEW_NOTES, 1)
+
+    def needed(songs: int, other_songs: int) -> float:
+        # The mean of more pairs is less likely to be high by luck.
+        return _UNALIGNED + settings.min_margin + settings.caution / (songs * other_songs) ** 0.5
+
+    linked = margin > -_UNALIGNED
+    labels = link(len(profiles), pairs[linked], margin[linked] + _UNALIGNED, needed)
+    labels = _join_branches(comparison, labels, settings, spread)
+    return pl.DataFrame({"song_id": profiles.song_id, "group": labels}).filter(is_free)
+
+
+def _join_branches(
+    comparison: Comparison, labels: np.ndarray, settings: GroupingSettings, spread: Spread
+) -> np.ndarray:
+    """Merge large groups that are alike, judging by a few songs of each.
+
+    A branch of a large family fills its own songs' shortlists, so they were never aligned with the others.
+    """
+    sizes = np.bincount(labels)
+    large = np.flatnonzero(sizes >= _BRANCH_SONGS)
+    if len(large) < 2:
+        return labels
+    places = np.cumsum(sizes)[large, None] - 1 - np.arange(_ENVOYS) * sizes[large, None] // _ENVOYS
+    envoys = np.argsort(labels, kind="stable")[places]
+    near = np.unique(np.sort(shortlist(comparison.sketches[envoys].mean(axis=1), _ENVOYS)), axis=0)
+    pairs = np.column_stack(
+        [envoys[near[:, 0]].repeat(_ENVOYS), np.tile(envoys[near[:, 1]], _ENVOYS).ravel()]
+    )
+    upright, mirrored = (
+        align_in_batches(comparison.profiles, pairs, spread, mirrored=m) for m in (False, True)
+    )
+    margin = (upright - mirrored).reshape(len(near), -1).mean(axis=1)
+    joined = link(len(large), near, margin, lambda *_: settings.min_margin + settings.caution / 2)
+    renamed = np.arange(len(sizes))
+    renamed[large] = len(sizes) + joined
+    return renamed[labels]

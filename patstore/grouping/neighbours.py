@@ -1,0 +1,114 @@
+"""Each song's nearest songs, with a few dozen alignments a song however large the collection is.
+
+The index offers a shortlist. Then, since a relative's relatives are likely relatives too, each song is
+aligned with the nearest songs of its nearest songs, twice over (as in NN-descent).
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from patstore.grouping.alignment import similarities
+from patstore.grouping.index import shortlist, sketch
+from patstore.grouping.profiles import Profiles, profile_songs
+from patstore.grouping.settings import GroupingSettings
+
+Batch = tuple[Profiles, np.ndarray]
+# Like `map`, and also told how many batches there are.
+Spread = Callable[[Callable[[Batch], np.ndarray], Iterable[Batch], int], Iterable[np.ndarray]]
+
+_BATCH_PAIRS = 40_000
+_ROUNDS = 2
+_FOLLOWED = 8  # A song's nearest that are asked for their own...
+_WORTH_FOLLOWING = 0.23  # ...if they are this similar.
+
+
+def here(
+    function: Callable[[Batch], np.ndarray], batches: Iterable[Batch], total: int
+) -> Iterator[np.ndarray]:
+    return map(function, batches)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Every pair of songs that was aligned, once, as a row of two places in `profiles`."""
+
+    profiles: Profiles
+    sketches: np.ndarray
+    pairs: np.ndarray
+    similarity: np.ndarray
+
+    def ranked(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Each pair from both sides, as columns: the song, its neighbour, their similarity, the rank from 1."""
+        song, neighbour = np.vstack([self.pairs, self.pairs[:, ::-1]]).T
+        similarity = np.tile(self.similarity, 2)
+        order = np.lexsort((neighbour, -similarity, song))
+        song = song[order]
+        return (
+            song,
+            neighbour[order],
+            similarity[order],
+            np.arange(len(song)) - np.searchsorted(song, song) + 1,
+        )
+
+
+def compare_songs(
+    notes: pl.DataFrame, songs: pl.DataFrame, settings: GroupingSettings, spread: Spread = here
+) -> Comparison:
+    """Align the likely pairs of a non-empty collection. `songs` gives each `song_id` its `piece_id`."""
+    profiles = profile_songs(notes.filter(pl.col("note_index") < settings.max_notes))
+    count = len(profiles)
+    piece = profiles.song_id.replace_strict(songs["song_id"], songs["piece_id"].rank("dense")).to_numpy()
+    known = Comparison(profiles, sketch(profiles), np.zeros((0, 2), dtype=int), np.zeros(0))
+    offered = shortlist(known.sketches, max(settings.shortlist, settings.neighbours))
+    for later_round in range(_ROUNDS + 1):
+        if later_round:
+            offered = _neighbours_of_neighbours(known)
+        offered = np.sort(offered[piece[offered[:, 0]] != piece[offered[:, 1]]])
+        new = np.column_stack(np.divmod(np.setdiff1d(offered @ [count, 1], known.pairs @ [count, 1]), count))
+        similarity = np.append(known.similarity, align_in_batches(profiles, new, spread))
+        known = Comparison(profiles, known.sketches, np.vstack([known.pairs, new]), similarity)
+    return known
+
+
+def nearest_songs(comparison: Comparison, count: int) -> pl.DataFrame:
+    """Rows of `song_id`, `neighbour_id`, `rank` from 1 and `similarity` from 0 to 1."""
+    song, neighbour, similarity, rank = comparison.ranked()
+    near, names = rank <= count, comparison.profiles.song_id
+    return pl.DataFrame(
+        {
+            "song_id": names.gather(song[near]),
+            "neighbour_id": names.gather(neighbour[near]),
+            "rank": pl.Series(rank[near], dtype=pl.Int32),
+            "similarity": similarity[near].clip(0, 1),
+        }
+    ).sort("song_id", "rank")
+
+
+def align_in_batches(
+    profiles: Profiles, pairs: np.ndarray, spread: Spread, *, mirrored: bool = False
+) -> np.ndarray:
+    """`similarities`, in batches that each carry only their own songs."""
+
+    def batch(start: int) -> Batch:
+        songs, renumbered = np.unique(pairs[start : start + _BATCH_PAIRS], return_inverse=True)
+        return profiles.take(songs), renumbered.reshape(-1, 2)
+
+    starts = range(0, len(pairs), _BATCH_PAIRS)
+    return np.concatenate([[], *spread(partial(_align, mirrored=mirrored), map(batch, starts), len(starts))])
+
+
+def _align(batch: Batch, mirrored: bool) -> np.ndarray:
+    return similarities(*batch, mirrored=mirrored)
+
+
+def _neighbours_of_neighbours(known: Comparison) -> np.ndarray:
+    song, neighbour, similarity, rank = known.ranked()
+    songs = np.arange(len(known.profiles))
+    followed = (rank <= _FOLLOWED) & (similarity > _WORTH_FOLLOWING)
+    nearest = np.tile(songs[:, None], _FOLLOWED)
+    nearest[song[followed], rank[followed] - 1] = neighbour[followed]
+    return np.column_stack([np.repeat(songs, _FOLLOWED**2), nearest[nearest].ravel()])
