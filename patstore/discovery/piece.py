@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from patstore.discovery.piece_line import Line, lay_out
+from patstore.discovery.piece_line import Line, join_voices
 from patstore.discovery.piece_matching import Motif, find_occurrences
 from patstore.discovery.piece_ranking import appeal, explain, rank
 from patstore.discovery.piece_repeats import candidate_passages
@@ -14,6 +14,7 @@ from patstore.frames import MOTIFS
 
 _HALF_SURE = 2.0  # A piece whose best motif is worth this much gives it a score of 0.5.
 _SECTION_SPREAD = 0.4  # A section never repeats by chance, so a short one loses little against a long one.
+_PHRASE_NOTES, _PHRASE_SHARE = 8, 1 / 8
 
 
 def piece_motifs(notes: pl.DataFrame, settings: PieceSettings, top: int | None = None) -> pl.DataFrame:
@@ -23,16 +24,14 @@ def piece_motifs(notes: pl.DataFrame, settings: PieceSettings, top: int | None =
     """
     if notes.is_empty():
         return MOTIFS.to_frame()
-    line = lay_out(notes)
+    line = join_voices(notes)
     candidates = candidate_passages(line, max(settings.candidates, 5 * (top or 0)))
     sections, figures = [], []
-    for first, stop in zip(candidates.first.tolist(), candidates.stop.tolist(), strict=True):
+    for first, stop in candidates.spans:
         motif = find_occurrences(line, first, stop, settings.tolerance)
         if np.ptp(line.onset[motif.first]) == 0:  # Another voice that doubles a passage is no return of it.
             continue
-        quarters = line.time_step[first:stop].sum() * line.unit
-        is_section = stop - first >= settings.section_notes and quarters >= settings.section_quarters
-        (sections if is_section else figures).append(motif)
+        (sections if _is_section(first, stop, line, settings) else figures).append(motif)
 
     # Sections go first, so that a figure inside one counts only where it also returns on its own.
     picks: list[tuple[Motif, float]] = []
@@ -54,6 +53,14 @@ def piece_motifs(notes: pl.DataFrame, settings: PieceSettings, top: int | None =
         top = min(settings.max_motifs, sum(share >= settings.min_share for _, share in picks))
     sureness = best_worth / (best_worth + _HALF_SURE)
     return _as_frame([(motif, share * sureness) for motif, share in picks[:top]], line, notes)
+
+
+def _is_section(first: int, stop: int, line: Line, settings: PieceSettings) -> bool:
+    """Whether a passage is long, or in a short piece a whole phrase of it."""
+    notes, quarters = stop - first, line.onset[stop - 1] - line.onset[first]
+    if notes >= settings.section_notes and quarters >= settings.section_quarters:
+        return True
+    return notes >= _PHRASE_NOTES and quarters >= _PHRASE_SHARE * np.ptp(line.onset)
 
 
 def _as_frame(scored: list[tuple[Motif, float]], line: Line, notes: pl.DataFrame) -> pl.DataFrame:

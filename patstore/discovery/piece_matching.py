@@ -43,6 +43,7 @@ def find_occurrences(line: Line, first: int, stop: int, tolerance: float) -> Mot
     keep = np.zeros(len(ends), dtype=np.bool_)
     keep_apart(start[ends], ends, np.zeros(len(line), dtype=np.bool_), keep)
     ends = ends[keep]
+    ends = ends[np.lexsort((ends, line.onset[ends], cost[ends].round(6)))]  # The earliest exact one leads.
     return Motif(start[ends], ends + 1, cost[ends].round(6) / notes)
 
 

@@ -13,7 +13,7 @@ from patstore.discovery.piece_matching import Motif
 from patstore.discovery.piece_repeats import Candidates
 from patstore.discovery.piece_settings import PieceSettings
 
-_CHANCE_NOTES = 3.0  # So many notes repeat by chance, and add nothing to a motif's size.
+_CHANCE_NOTES = 3.0  # So many notes repeat by chance, or more in a long piece. They add nothing to a size.
 _NO_BREAK = 0.3  # What an edge is worth where the music runs on. A clear break adds 1.
 _TOP_VOICE = 1.6  # The highest voice usually has the tune.
 _ACCOMPANIMENT = 0.2  # What is left to explain in the other voices when one repeats itself.
@@ -23,7 +23,8 @@ _DUPLICATE = 0.6  # Two motifs are one when they agree this much in their notes 
 
 def appeal(motif: Motif, line: Line, candidates: Candidates, settings: PieceSettings) -> float:
     """How much a passage looks like a theme, however often it returns."""
-    size = max(line.weight[motif.first[0] : motif.stop[0]].sum() - _CHANCE_NOTES, 0.5)
+    chance = max(_CHANCE_NOTES, np.log(len(line)) / 2.3)
+    size = max(line.weight[motif.first[0] : motif.stop[0]].sum() - chance, 0.25)
     start, end = (_NO_BREAK + candidates.breaks[edge].mean() for edge in (motif.first, motif.stop))
     opening = 1 + settings.opening_bonus * candidates.openings[motif.first].max()
     voice = _TOP_VOICE if line.voice[motif.first].min() == 0 else 1
@@ -63,7 +64,9 @@ def rank(
         fresh = likeness * within(line.weight * unexplained) / size
         returns = np.maximum(np.bincount(owner, fresh) - 1, 0.01)
         # One full return makes a section. A figure gains from each further one, ever less.
-        worth = (appeals * np.minimum(returns, 1 if are_sections else np.sqrt(returns))).round(9)
+        worth = (
+            appeals * np.minimum(returns, 1 if are_sections else 1 + np.log(np.maximum(returns, 1)) * 0.7)
+        ).round(9)
         best = int(np.argmax(worth))
         yield motifs[best], float(worth[best])
 

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from patstore.discovery.piece_line import Line, diatonic_steps
+from patstore.discovery.piece_line import Line
+from patstore.grouping.melodies import diatonic_steps
 
 _SHORTEST = 3  # Notes in a repeat.
 _BRIDGE = 4  # Repeats that resume after so many differing notes are one varied repeat.
 _SECTION = 24  # A repeat of this many notes is as likely as not to begin and end at a real break.
+_LONGEST_FIGURE = 32
 _CUTS = 3  # A repeat is also cut at this many of its strongest breaks.
 
 
@@ -46,8 +48,7 @@ class Substrings:
 
 @dataclass(frozen=True)
 class Candidates:
-    first: np.ndarray
-    stop: np.ndarray  # One past the last note.
+    spans: list[tuple[int, int]]  # The first note, and one past the last.
     breaks: np.ndarray  # The line's, raised where long repeats begin and end.
     openings: np.ndarray  # From 0 to 1: how surely a note opens a voice or a repeated section.
 
@@ -75,13 +76,16 @@ def candidate_passages(line: Line, limit: int) -> Candidates:
     promise *= (0.3 + breaks[first]) * (0.3 + breaks[stop]) * (1 + openings[first])
     order = np.argsort(-promise, kind="stable")
     best = order[np.sort(np.unique(identity[order], axis=0, return_index=True)[1])[:limit]]
-    return Candidates(first[best], stop[best], breaks, openings)
+    spans = np.array(
+        [_figure(*span, symbols) for span in zip(first[best], stop[best], strict=True)], dtype=int
+    )
+    return Candidates(list(dict.fromkeys(map(tuple, spans.tolist()))), breaks, openings)
 
 
 def _symbols(line: Line) -> np.ndarray:
     """A symbol for each move to the next note. The end of a voice matches nothing."""
     steps = diatonic_steps(np.diff(line.pitch, append=0))
-    rhythm = np.round(2 * np.log2(line.time_step)).astype(int)
+    rhythm = np.round(2 * line.length).astype(int)
     is_last = np.diff(line.voice, append=-1) != 0
     return np.where(is_last, -1 - line.voice, (steps + 500) * 1000 + rhythm + 500)
 
@@ -134,6 +138,16 @@ def _statements(repeat: list[int], line: Line) -> list[tuple[int, int]]:
     return [(first, first + period), (first + period, min(first + 2 * period, copy_stop))]
 
 
+def _figure(first: int, stop: int, symbols: np.ndarray) -> tuple[int, int]:
+    """The passage, or its first turn if it only repeats one short figure."""
+    moves = symbols[first : min(stop - 1, first + 8 * _LONGEST_FIGURE)]
+    periods = np.arange(_SHORTEST, min((stop - first) // 2, _LONGEST_FIGURE) + 1)
+    later = np.arange(len(moves)) + periods[:, None]
+    agreeing = (np.append(moves, [-1] * _LONGEST_FIGURE)[later] == moves).sum(axis=1)
+    fitting = periods[agreeing >= 0.85 * (len(moves) - periods)]
+    return first, first + fitting[0] if len(fitting) else stop
+
+
 def _parts(first: int, stop: int, breaks: np.ndarray) -> list[tuple[int, int]]:
     """The passage, and what comes before and after each of its strongest breaks."""
     inner = breaks[first + 1 : stop]
@@ -145,7 +159,7 @@ def _parts(first: int, stop: int, breaks: np.ndarray) -> list[tuple[int, int]]:
 def _phrases(line: Line, breaks: np.ndarray) -> set[tuple[int, int]]:
     """Passages between clear breaks, which may return only in varied form."""
     clear = np.flatnonzero(breaks >= 0.6).tolist()
-    spans = (*zip(clear, clear[1:], strict=False), *zip(clear, clear[2:], strict=False))
+    spans = (span for phrases in (1, 2) for span in zip(clear, clear[phrases:], strict=False))
     return {
         (first, stop)
         for first, stop in spans

@@ -11,5 +11,5 @@ class PieceSettings:
     edge_weight: float = 0.5  # How much it counts that occurrences begin and end where the music breathes.
     opening_bonus: float = 1.0  # The extra worth of a theme that opens a voice or a repeated section.
     section_notes: int = 32  # A repeat is a section, not a motif, from this many notes...
-    section_quarters: float = 24.0  # ...when it also lasts this many quarter notes.
+    section_quarters: float = 20.0  # ...when it also spans this many quarter notes.
     candidates: int = 200  # How many passages have their varied occurrences looked up.

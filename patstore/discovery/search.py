@@ -84,14 +84,18 @@ def _align(
     skip_cost = np.where((interval[1] == 127) & (not rhythm), costs.skip_repeated, costs.skip).astype("f4")
     entry = {1: outside[1], 2: outside[2] + np.roll(skip_cost, 1)}
 
-    rows = [(start_cost + _accent_cost(songs, tune.level[query.first], costs), np.arange(len(songs), dtype="i4"))]
+    rows = [
+        (start_cost + _accent_cost(songs, tune.level[query.first], costs), np.arange(len(songs), dtype="i4"))
+    ]
     for note in range(query.first + 1, query.last + 1):
         best, best_start = np.full(len(songs), np.inf, "f4"), rows[-1][1]
         for back, song_back in ((1, 1), (1, 2), (2, 1))[: 1 + len(rows)]:
             cost, start = (np.roll(row, song_back) for row in rows[-back])
             cost += entry[song_back]
             if not rhythm:
-                cost += _interval_costs(tune.pitch[note] - tune.pitch[note - back], costs)[interval[song_back]]
+                cost += _interval_costs(tune.pitch[note] - tune.pitch[note - back], costs)[
+                    interval[song_back]
+                ]
             if back == 2:
                 is_repeated = not rhythm and tune.pitch[note - 1] == tune.pitch[note - 2]
                 cost += costs.skip_repeated if is_repeated else costs.skip

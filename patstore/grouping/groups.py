@@ -52,9 +52,12 @@ def group(
     chance[above] = np.maximum(chance[above], align_in_batches(profiles, pairs[above], spread, mirrored=True))
     margin = (similarity - chance) * np.minimum(np.diff(profiles.bounds)[pairs].min(axis=1) / _FEW_NOTES, 1)
 
+    # A handful of songs gives luck few chances.
+    caution = settings.caution * min(1, 0.4 + 0.15 * np.log(len(profiles)))
+
     def needed(songs: int, other_songs: int) -> float:
         # The mean of more pairs is less likely to be high by luck.
-        return _UNALIGNED + settings.min_margin + settings.caution / (songs * other_songs) ** 0.5
+        return _UNALIGNED + settings.min_margin + caution / (songs * other_songs) ** 0.5
 
     linked = margin > -_UNALIGNED
     labels = link(len(profiles), pairs[linked], margin[linked] + _UNALIGNED, needed)

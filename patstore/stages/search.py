@@ -51,7 +51,8 @@ def search(
         songs = lay_out(notes)
         if motif is not None:
             passage = connection.execute(
-                "select song_id, first_note, last_note from motifs where motif_id = ? and is_prototype", [motif]
+                "select song_id, first_note, last_note from motifs where motif_id = ? and is_prototype",
+                [motif],
             ).fetchone()
             if passage is None:
                 raise InputError(f"There is no motif {motif}. The `motifs` view lists each `motif_id`.")
@@ -67,5 +68,7 @@ def _rows_of(passage: Passage, notes: pl.DataFrame) -> tuple[int, int]:
     if rows.is_empty():
         raise InputError(f"There is no song {song_id!r}. The `songs` table lists each `song_id`.")
     if not 0 <= first <= last < len(rows):
-        raise InputError(f"{song_id} has notes 0 to {len(rows) - 1}, so {first} to {last} is no passage of it.")
+        raise InputError(
+            f"{song_id} has notes 0 to {len(rows) - 1}, so {first} to {last} is no passage of it."
+        )
     return rows[first], rows[last]
