@@ -30,10 +30,10 @@ def _measures(part: Element) -> Iterator[list[Element]]:
 def _staff(part: Element, name: str | None, remarks: Counter[str]) -> Staff:
     staff = Staff(name)
     divisions = int(part.findtext("measure/attributes/divisions", "1"))
-    measure = Measure(0, 0)
+    in_force = Measure(0, 0)  # A signature that changes in a bar holds from the next.
     start = semitones = 0
     for element in _measures(part):
-        measure = replace(measure, onset=start / divisions, ends_section=False)
+        measure = replace(in_force, onset=start / divisions)
         now = onset = end = start
         for child in element:
             if child.tag == "note" and child.find("grace") is not None:
@@ -50,7 +50,8 @@ def _staff(part: Element, name: str | None, remarks: Counter[str]) -> Staff:
                 now -= int(child.findtext("duration", "0"))
             elif child.tag == "attributes":
                 semitones = int(child.findtext("transpose/chromatic", semitones))
-                _apply_signatures(measure, child)
+                for each in [in_force] if end > start else [in_force, measure]:
+                    _apply_signatures(each, child)
             elif child.tag == "barline" and child.findtext("bar-style", "").count("-"):
                 closed = staff.measures[-1:] if child.get("location") == "left" or end == start else [measure]
                 for each in closed:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Any
 
 from music21 import expressions, key, meter, note
 from music21.exceptions21 import Music21Exception
@@ -41,6 +42,7 @@ class _Spine:
     staff: Staff = field(default_factory=lambda: Staff(measures=[Measure(0.0, 0.0)]))
     sounds_until: float = 0.0
     is_percussion: bool = False
+    signatures: dict[str, Any] = field(default_factory=dict)  # A change in a bar holds from the next.
 
 
 def read_kern(data: bytes) -> list[Piece]:
@@ -133,7 +135,7 @@ class _ScoreReader:
                 spine.kind = token
                 self.staves += [spine.staff] * (token == "**kern")
             elif spine.kind == "**kern":
-                _apply_tandem(spine, token)
+                _apply_tandem(spine, token, self.now)
         for left, right in zip(exchanged[::2], exchanged[1::2], strict=False):
             spines[left], spines[right] = spines[right], spines[left]
         self.spines = spines
@@ -143,7 +145,7 @@ class _ScoreReader:
             measures = spine.staff.measures
             if measures[-1].onset < self.now:
                 measures[-1].ends_section = bool(re.search(r"==|[:!]|\|\|", token))
-                measures.append(replace(measures[-1], onset=self.now, number=None, ends_section=False))
+                measures.append(Measure(self.now, 0.0, **spine.signatures))
             if number := re.search(r"\d+", token):
                 measures[-1].number = int(number[0])
 
@@ -201,28 +203,26 @@ def _read_token(token: str) -> tuple[tuple[str, float, int] | None, float | None
     return written, length, parsed.tie.type if parsed.tie else None, fermata
 
 
-def _apply_tandem(spine: _Spine, token: str) -> None:
+def _apply_tandem(spine: _Spine, token: str, now: float) -> None:
     if token.startswith('*I"'):
         spine.staff.name = token[3:]
     elif token.startswith("*clef"):
         spine.is_percussion = token.startswith("*clefX")
-    for name, value in _signature(token).items():
-        if name != "implied_sharps":
-            setattr(spine.staff.measures[-1], name, value)
-        elif spine.staff.measures[-1].key_sharps is None:
-            spine.staff.measures[-1].key_sharps = int(value or 0)
+    stated, implied = _signature(token)
+    spine.signatures.update(implied | spine.signatures | stated)
+    if stated and (measure := spine.staff.measures[-1]).onset == now:
+        spine.staff.measures[-1] = replace(measure, **spine.signatures)
 
 
 @lru_cache(maxsize=1024)
-def _signature(token: str) -> dict[str, str | int | None]:
-    """The fields of a measure that an interpretation sets."""
+def _signature(token: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The fields of a measure that an interpretation states, and those that it only implies."""
     if token in ("*MX", "*M?"):
-        return {"meter": None}
-    if not re.match(r"\*(M\d+/\d+|k\[|[A-Ga-g][#-]*:$)", token):
-        return {}
-    parsed = humdrum.kernTandemToObject(token)
+        return {"meter": None}, {}
+    is_signature = re.match(r"\*(M\d+/\d+|k\[|[A-Ga-g][#-]*:$)", token)
+    parsed = humdrum.kernTandemToObject(token) if is_signature else None
     if isinstance(parsed, meter.TimeSignature):
-        return {"meter": parsed.ratioString}
+        return {"meter": parsed.ratioString}, {}
     if isinstance(parsed, key.Key):
-        return {"mode": parsed.mode, "implied_sharps": parsed.sharps}
-    return {"key_sharps": parsed.sharps} if isinstance(parsed, key.KeySignature) else {}
+        return {"mode": parsed.mode}, {"key_sharps": parsed.sharps}
+    return {"key_sharps": parsed.sharps} if isinstance(parsed, key.KeySignature) else {}, {}

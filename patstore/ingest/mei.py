@@ -140,7 +140,7 @@ def _check_durations(score: Element) -> None:
 def _expand_rests(score: Element) -> None:
     """Write out a rest of several bars, which music21 would take for no time at all."""
     for section in _all(score, "section"):
-        children = []
+        children: list[Element] = []
         for child in section:
             rests = _all(child, "multiRest")
             bars = int(rests[0].get("num", "1")) if rests else 1

@@ -15,6 +15,7 @@ from patstore.ingest.limits import check_bar_count, check_note_count
 from patstore.ingest.meter import bar_length
 from patstore.ingest.pieces import Piece
 from patstore.ingest.staff import EPSILON, PERCUSSION, Event, Measure, Staff, melodies
+from patstore.ingest.text import decode, plain
 
 OVERLAPS = "overlapping notes shortened"
 # A played chord's notes start a little apart. In quarter notes: under a sixty-fourth note.
@@ -36,11 +37,22 @@ def read_midi(data: bytes) -> list[Piece]:
             piece.remarks[PERCUSSION] += len(track.notes)
         else:
             events = _events(track, score.tpq, piece.remarks)
-            staves.append(Staff(track.name.strip() or None, measures, {1: events}))
+            staves.append(Staff(plain(track.name) or None, measures, {1: events}))
     piece.melodies = melodies(staves, piece.remarks)
-    if len(piece.melodies) == 1:
-        piece.title = piece.melodies[0].part
+    piece.title = _title(data, score)
     return [piece]
+
+
+def _title(data: bytes, score: Any) -> str | None:
+    """The first track's name, unless that track is one instrument among several. symusic drops it."""
+    first_track = data[22 : 22 + int.from_bytes(data[18:22])]
+    if not (name := re.search(rb"\0\xff\x03([\x01-\x7f])", first_track)):
+        return None
+    with suppress(InputError):
+        title = plain(decode(first_track[name.end() :][: name[1][0]]))
+        if data[9] == 0 or title not in (track.name for track in score.tracks):
+            return title or None
+    return None
 
 
 def _parse(data: bytes) -> Any:

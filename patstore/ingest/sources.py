@@ -4,7 +4,6 @@ import lzma
 import os
 import re
 import tarfile
-import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from patstore.errors import InputError
 from patstore.ingest.limits import MAX_ARCHIVE_MEMBERS, MAX_UNPACKED_BYTES, MEGABYTE, check_file_size
+from patstore.ingest.text import plain
 
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _CLUTTER = re.compile(
@@ -56,7 +56,7 @@ def printable(name: str) -> str:
 
 
 def file_name(source: str) -> str:
-    return unicodedata.normalize("NFC", source.rpartition("/")[2])
+    return plain(source.rpartition("/")[2])
 
 
 def stem(source: str) -> str:

@@ -52,16 +52,17 @@ def _staff(part: stream.Stream, remarks: Counter[str]) -> Staff:
         part = part.makeMeasures()
     staff = Staff(getattr(part, "partName", None))
     containers: list[stream.Stream] = list(part.getElementsByClass(stream.Measure)) or [part]
-    measure = Measure(0, 0)
-    _apply_signatures(measure, part)
+    in_force = Measure(0, 0)  # A signature that changes in a bar holds from the next.
+    _apply_signatures(in_force, part, until=0)
     is_percussion = False
     has_numbers = any(getattr(container, "number", 0) for container in containers)
     for container in containers:
         onset = float(0 if container is part else container.getOffsetBySite(part))
         if staff.measures:
-            measure.length = onset - measure.onset
-        measure = replace(measure, onset=onset, length=float(container.highestTime))
-        _apply_signatures(measure, container)
+            staff.measures[-1].length = onset - staff.measures[-1].onset
+        measure = replace(in_force, onset=onset, length=float(container.highestTime))
+        _apply_signatures(measure, container, until=0)
+        _apply_signatures(in_force, container, until=measure.length)
         if isinstance(container, stream.Measure):
             measure.number = container.number if has_numbers else None
             measure.ends_section = getattr(container.rightBarline, "type", None) in SECTION_BARLINES
@@ -86,8 +87,10 @@ def _voice_key(voice: stream.Stream, place: int) -> Hashable:
     return str(place if voice.id == id(voice) else voice.id)
 
 
-def _apply_signatures(measure: Measure, container: stream.Stream) -> None:
+def _apply_signatures(measure: Measure, container: stream.Stream, until: float) -> None:
     for signature in container.getElementsByClass((meter.TimeSignatureBase, key.KeySignature)):
+        if signature.getOffsetBySite(container) > until:
+            return
         if isinstance(signature, key.KeySignature):
             measure.key_sharps, measure.mode = signature.sharps, getattr(signature, "mode", None)
         else:

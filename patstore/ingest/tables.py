@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,7 +13,7 @@ import polars as pl
 
 from patstore.errors import InputError
 from patstore.ingest.limits import check_row_count
-from patstore.ingest.text import decode
+from patstore.ingest.text import decode, plain
 
 SEPARATORS = "\t;,|"
 HEADER_SEARCH_ROWS = 30
@@ -38,7 +37,7 @@ class Row:
         if value is None:
             return None
         # A leading apostrophe keeps a spreadsheet from taking text for a formula.
-        return re.sub(r"^'(?=[=+@-])", "", unicodedata.normalize("NFC", str(value)).strip()) or None
+        return re.sub(r"^'(?=[=+@-])", "", plain(str(value))) or None
 
     def required(self, column: str) -> str:
         if (text := self.text(column)) is None:

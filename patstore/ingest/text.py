@@ -1,5 +1,7 @@
 """Bytes to text, and text to XML."""
 
+import re
+import unicodedata
 from xml.etree.ElementTree import Element, ParseError
 
 import charset_normalizer
@@ -15,6 +17,11 @@ def decode(data: bytes) -> str:
     if match is None:
         raise InputError("not UTF-8, UTF-16 or Latin-1 text; save it as UTF-8")
     return str(match)
+
+
+def plain(text: str) -> str:
+    """A name as it looks, so that two which look the same are the same."""
+    return re.sub(r"[\x00-\x1f\xa0\u202f]+", " ", unicodedata.normalize("NFC", text)).strip()
 
 
 def parse_xml(data: bytes) -> Element:

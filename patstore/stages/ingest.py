@@ -4,7 +4,6 @@ Files are parsed with the warehouse closed. One transaction then stores everythi
 """
 
 import os
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
@@ -24,6 +23,7 @@ from patstore.stages.ingest_inputs import (
     read_objects,
     read_own_table,
     readings_by_source,
+    temporary_file,
 )
 from patstore.stages.ingest_result import Failure, IngestResult
 from patstore.stages.ingest_songs import store_songs
@@ -64,7 +64,7 @@ def ingest(
     own_annotations = [] if annotations is None else [read_own_table(annotations, of_families=False)]
     batches = read_objects(each for each in sources if not isinstance(each, str | os.PathLike))
     stored = files.stored_digests(store, paths) if store.path.exists() or not sources else {}
-    with tempfile.TemporaryFile() as spool:
+    with temporary_file() as spool:
         scan = Scan(spool, stored)
         for path in paths:
             scan.add(path, ignored={table.source for table in own_families + own_annotations})

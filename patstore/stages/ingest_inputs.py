@@ -1,15 +1,17 @@
 """What `ingest` accepts, and reading it. Nothing here touches the warehouse."""
 
 import os
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import polars as pl
 
-from patstore.errors import InputError
+from patstore.errors import InputError, PatstoreError
 from patstore.ingest.batches import Batch, Reading, digest, notes_digest, pack, read_batch
 from patstore.ingest.labels import Table, read_annotations, read_families
 from patstore.ingest.notelist import read_note_list
@@ -35,6 +37,17 @@ def existing(path: str | os.PathLike[str]) -> Path:
     if not os.fspath(path) or not given.exists():
         raise InputError(f"There is no file or folder {os.fspath(path)!r}.")
     return given.resolve() if given.is_dir() else given.parent.resolve() / given.name
+
+
+@contextmanager
+def temporary_file() -> Iterator[IO[bytes]]:
+    try:
+        with tempfile.TemporaryFile() as file:
+            yield file
+    except OSError as error:
+        raise PatstoreError(
+            f"Reading stopped, and nothing was stored: {error}. Is the temporary folder full?"
+        ) from error
 
 
 def read_own_table(given: TableSource, *, of_families: bool) -> Table:

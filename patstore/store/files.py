@@ -64,7 +64,7 @@ def record_failures(
     """Replace these sources' failures, and drop those of files that are gone. Says if any differed."""
     stored = failures(connection)
     current = {source: [] for source in stored if was_searched(source)} | dict(current)
-    differing = [source for source, reasons in current.items() if reasons != stored.get(source, [])]
+    differing = [source for source in current if current[source] != stored.get(source, [])]
     if differing:
         _delete(connection, "ingest_failures", differing)
         rows = [(source, reason, run_id) for source in differing for reason in current[source]]

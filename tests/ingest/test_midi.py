@@ -24,7 +24,7 @@ def test_a_stated_meter_key_and_name_are_kept():
     )
     assert column(piece, "beat") == [1, 2, 3, 1, 2]
     assert piece.melodies[0].bars[0] == (1, 0, 3, "3/4", -2, "minor")
-    assert piece.title.startswith("Gr")
+    assert piece.title == "Grün"
 
 
 def test_a_first_bar_in_a_shorter_meter_is_a_pickup():

@@ -6,7 +6,7 @@ import pytest
 
 from patstore.errors import InputError
 from patstore.ingest.readers import read
-from tests.ingest.scores import INPUTS, column, piece_of, triples
+from tests.ingest.scores import INPUTS, abc, column, kern, piece_of, triples
 
 EXPECTED = json.loads((INPUTS / "expected.json").read_text())
 TEXT_FILES = [name for name in EXPECTED if not name.endswith((".mid", ".mxl"))]
@@ -57,6 +57,19 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(name):
 def test_what_is_no_score_is_refused(name, data, cause):
     with pytest.raises(InputError, match=cause):
         read(name, data)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.krn", kern("*M2/4 4c 4d *M3/4 =2 4e 2f")),
+        ("a.abc", abc("C D [M:3/4] | E F2 |", "M:2/4\nL:1/4\nK:C")),
+    ],
+)
+def test_a_meter_written_before_its_barline_leaves_the_last_bar_alone(name, text):
+    piece = piece_of(name, text)
+    assert [bar.meter for bar in piece.melodies[0].bars] == ["2/4", "3/4"]
+    assert column(piece, "beat") == [1, 2, 1, 2]
 
 
 def test_mtc_ann_has_the_published_notes_and_beat_strengths(data):

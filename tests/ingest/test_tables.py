@@ -62,7 +62,7 @@ def test_a_bad_note_is_named_with_its_row(row, cause):
     [
         'song_id,family\n007,"Grün, so grün"\n',
         "Families\n\nTune Family;Notes;Song ID\nGrün, so grün;;007\n;unsure;008\n",
-        "007\tGru\u0308n, so gru\u0308n \n",
+        "007\tGru\u0308n,\xa0so gru\u0308n \n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
