@@ -1,5 +1,6 @@
 """ABC, through abc2xml. A fault in one tune of a file spoils no other."""
 
+import html
 import re
 from collections import Counter
 
@@ -11,7 +12,7 @@ from patstore.ingest.abc_parser import abc_to_tree
 from patstore.ingest.abc_text import FIELD, is_music, normalised
 from patstore.ingest.pieces import Melody, Piece, notes_frame
 from patstore.ingest.staff import melodies
-from patstore.ingest.text import decode
+from patstore.ingest.text import decode, plain
 
 STRAY_SYMBOLS = "stray ABC symbols passed over"
 ROUNDED = "ABC notes rounded to a sixty-fourth note"
@@ -22,6 +23,7 @@ METADATA = {
     "H": "history", "N": "notes", "O": "origin", "R": "rhythm", "S": "source", "T": "title", "X": "number",
     "Z": "transcription",
 }  # fmt: skip
+ACCENTS = {"`": "\u0300", "'": "\u0301", "^": "\u0302", "~": "\u0303", '"': "\u0308", ",": "\u0327"}
 
 
 def read_abc(data: bytes) -> list[Piece]:
@@ -98,8 +100,14 @@ def _metadata(lines: list[str]) -> dict[str, str]:
     for line in lines:
         field = FIELD.match(re.sub(r"(?<!\\)%.*", "", line).replace("\\%", "%"))
         if field and field[1] in METADATA and field[2].strip():
-            values.setdefault(METADATA[field[1]], []).append(field[2].strip())
+            values.setdefault(METADATA[field[1]], []).append(_unescaped(field[2].strip()))
     return {name: "\n".join(parts) for name, parts in values.items()}
+
+
+def _unescaped(text: str) -> str:
+    """ABC's two ways to write an accented letter in plain ASCII."""
+    text = re.sub(r"""\\([`'^~",])([A-Za-z])""", lambda mark: mark[2] + ACCENTS[mark[1]], text)
+    return plain(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text.replace("\\ss", "ß")))
 
 
 def _melodies(lines: list[str], remarks: Counter[str], is_strict: bool = False) -> list[Melody]:

@@ -84,6 +84,6 @@ def compare_files(
     changes.changed = [
         source for source in differing if stored.get(changes.moved.get(source, "")) != found[source]
     ]
-    changes.gone = [source for source in vanished if source in unclaimed]
+    changes.gone = [source for source in sorted(vanished) if source in unclaimed]
     changes.gone += [source for source in changes.copies if source in stored]
     return changes

@@ -56,7 +56,7 @@ class Table:
 
     source: str
     families: list[FamilyLabel] = field(default_factory=list)
-    annotations: list[Annotation] = field(default_factory=list)
+    annotations: list[Annotation] | None = None  # Empty, unlike None, withdraws its earlier rows.
     # The folder of the corpus that it belongs to. It then names files there, which the user's copy may lack.
     corpus: str | None = None
 

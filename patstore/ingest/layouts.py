@@ -69,7 +69,7 @@ def _jkupdd(root: str, members: list[Entry], result: Sorted) -> None:
     result.scores.append(score)
     family = FamilyLabel(1, stem(score.source), file_name(root.rstrip("/")))
     table = Table(f"{root}monophonic/repeatedPatterns", families=[family], corpus=root)
-    entry = score
+    entry, marked = score, []
     try:
         start = min(0.0, *_onsets(score, JKUPDD_COLUMNS))
         for entry in members:
@@ -77,14 +77,12 @@ def _jkupdd(root: str, members: list[Entry], result: Sorted) -> None:
                 analyst, name = occurrence.groups()
                 onsets = _onsets(entry, ("onset", "pitch"))
                 span = Span("onsets", round(min(onsets) - start, 5), round(max(onsets) - start, 5))
-                table.annotations.append(
-                    Annotation(1, stem(score.source), f"{analyst} {name}", span, analyst)
-                )
+                marked.append(Annotation(1, stem(score.source), f"{analyst} {name}", span, analyst))
     except InputError as error:
         result.failures[table.source] = f"{entry.source.removeprefix(root)}: {error}"
         return
-    result.tables.append(table)
-    result.passed_over += len(members) - 1 - len(table.annotations)
+    result.tables.append(replace(table, annotations=marked or None))
+    result.passed_over += len(members) - 1 - len(marked)
 
 
 def _onsets(entry: Entry, columns: tuple[str, ...]) -> list[float]:

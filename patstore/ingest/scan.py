@@ -40,6 +40,7 @@ class Scan:
     tables: list[Table] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
+    _listed: set[str] = field(default_factory=set)
     _slices: dict[str, Slice] = field(default_factory=dict)
 
     def add(self, path: Path, ignored: Collection[str]) -> None:
@@ -48,6 +49,7 @@ class Scan:
         for listing in listings(path):
             if listing.error:
                 self.failures[listing.source] = listing.error
+            self._listed.update([listing.source], (entry.source for entry in listing.entries))
             found = sort_entries(listing.entries)
             self.tables += found.tables
             self.failures |= found.failures
@@ -67,6 +69,13 @@ class Scan:
         """Whether a file at `source` would have been found."""
         places = {source, *(folder.as_posix() for folder in PurePath(source).parents)}
         return not places.isdisjoint(self.roots) and self.failures.keys().isdisjoint(places)
+
+    def has_lost(self, source: str) -> bool:
+        """Whether a file is gone. One that is only passed over, such as a hidden one, is not."""
+        if source in self._listed or not self.covers(source):
+            return False
+        nearest = next(place for place in (Path(source), *Path(source).parents) if place.exists())
+        return nearest.is_dir() or source_of(nearest) in self._listed
 
     def plan(self, sources: Iterable[str]) -> list[list[Slice]]:
         """Share the files out over tasks of about the same cost."""

@@ -87,7 +87,7 @@ def store_annotations(
     """
     names = _songs_by_name(songs, table)
     rows: dict[tuple[str | None, ...], Annotation] = {}
-    for row in table.annotations:
+    for row in table.annotations or []:
         song_id = names[row.song].song_id if row.song in names else row.song
         rows.setdefault(
             (song_id, row.pattern, str(row.span), row.annotator, row.label), row._replace(song=song_id)

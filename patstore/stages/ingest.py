@@ -11,25 +11,15 @@ from duckdb import DuckDBPyConnection
 
 from patstore.errors import InputError
 from patstore.ingest.batches import Reading
-from patstore.ingest.identity import FileChanges, compare_files
-from patstore.ingest.labels import Table
+from patstore.ingest.identity import FileChanges
 from patstore.ingest.scan import Scan
 from patstore.stages.annotate import FAMILY_FROM, Song, store_annotations, store_families, stored_songs
-from patstore.stages.ingest_inputs import (
-    Source,
-    TableSource,
-    existing,
-    read_files,
-    read_objects,
-    read_own_table,
-    readings_by_source,
-    temporary_file,
-)
+from patstore.stages.ingest_inputs import Intake, Source, TableSource, existing, gather
 from patstore.stages.ingest_result import Failure, IngestResult
 from patstore.stages.ingest_songs import store_songs
 from patstore.store import files
 from patstore.store.connection import Store
-from patstore.store.ledger import now, recorded_run
+from patstore.store.ledger import Run, now, recorded_run
 from patstore.store.songs import delete_songs
 from patstore.workers import Workers
 
@@ -60,45 +50,21 @@ def ingest(
     if not sources and families is None and annotations is None:
         raise InputError("Nothing to ingest: name files, folders or archives, --families or --annotations.")
     paths = list(dict.fromkeys(existing(each) for each in sources if isinstance(each, str | os.PathLike)))
-    own_families = [] if families is None else [read_own_table(families, of_families=True)]
-    own_annotations = [] if annotations is None else [read_own_table(annotations, of_families=False)]
-    batches = read_objects(each for each in sources if not isinstance(each, str | os.PathLike))
+    objects = [each for each in sources if not isinstance(each, str | os.PathLike)]
     stored = files.stored_digests(store, paths) if store.path.exists() or not sources else {}
-    with temporary_file() as spool:
-        scan = Scan(spool, stored)
-        for path in paths:
-            scan.add(path, ignored={table.source for table in own_families + own_annotations})
-        vanished = [source for source in stored if source not in scan.digests and scan.covers(source)]
-        changes = compare_files(scan.digests, stored, set(vanished))
-        batches = read_files(scan, changes.changed, workers) + batches
-    readings = readings_by_source(batches, sorted(changes.changed))
-    result = IngestResult(skipped=scan.skipped)
-    annotated = [table for table in scan.tables if table.annotations] + own_annotations
-    parameters = {"sources": sorted(scan.roots), "family_from": family_from}
-    parameters["tables"] = [table.source for table in own_families + own_annotations]
-
+    intake = gather(paths, objects, families, annotations, stored, workers)
+    result = IngestResult(skipped=intake.scan.skipped)
+    parameters = {
+        "sources": sorted(intake.scan.roots),
+        "tables": [table.source for table in intake.tables if not table.corpus],
+        "family_from": family_from,
+    }
     store.create()
     with (
         suppress(_NothingChanged),
         recorded_run(store, "ingest", parameters=parameters, started_at=started_at) as run,
     ):
-        connection = run.connection
-        _follow_files(connection, changes, result)
-        if readings:
-            store_songs(connection, readings, batches, result)
-        songs = stored_songs(connection)
-        failures = _failures(connection, scan, readings, songs, result)
-        failures |= {table.source: [] for table in scan.tables + own_families + own_annotations}
-        offered = _offered_families(songs, scan, readings, family_from)
-        result.families_assigned = store_families(
-            connection, songs, offered, scan.tables + own_families, failures
-        )
-        rewritten = _store_tables(connection, songs, annotated, failures, result)
-        files.record_digests(connection, {source: scan.digests[source] for source in changes.changed}, run.id)
-        rewritten |= files.record_failures(connection, failures, scan.covers, run.id)
-        _summarise(connection, scan, changes, failures, result)
-        run.status = "done" if result.ok else "partial"
-        if not (rewritten or readings or changes.moved or changes.gone or result.families_assigned):
+        if not _store(run, intake, family_from, result):
             raise _NothingChanged
     return result
 
@@ -112,6 +78,32 @@ def remove_songs(store: Store, song_ids: Sequence[str]) -> int:
         files.forget(run.connection, [sources[song_id] for song_id in song_ids])
         delete_songs(run.connection, list(song_ids))
     return len(set(song_ids))
+
+
+def _store(run: Run, intake: Intake, family_from: str | None, result: IngestResult) -> bool:
+    """Says whether anything was written."""
+    connection, scan, changes, readings = run.connection, intake.scan, intake.changes, intake.readings
+    _follow_files(connection, changes, result)
+    if readings:
+        store_songs(connection, readings, intake.batches, result)
+    files.forget(connection, list(scan.failures))
+    files.record_digests(connection, {source: scan.digests[source] for source in changes.changed}, run.id)
+
+    songs = stored_songs(connection)
+    failures = _failures(connection, scan, readings, songs, result)
+    failures |= {table.source: [] for table in intake.tables}
+    offered = _offered_families(songs, scan, readings, family_from)
+    result.families_assigned = store_families(connection, songs, offered, intake.tables, failures)
+    wrote = bool(readings or changes.moved or changes.gone or result.families_assigned)
+    for table in intake.tables:
+        try:
+            wrote |= table.annotations is not None and store_annotations(connection, songs, table, result)
+        except InputError as error:
+            failures[table.source].append(str(error))
+    wrote |= files.record_failures(connection, failures, scan.covers, run.id)
+    _summarise(connection, scan, changes, failures, result)
+    run.status = "done" if result.ok else "partial"
+    return wrote
 
 
 def _follow_files(connection: DuckDBPyConnection, changes: FileChanges, result: IngestResult) -> None:
@@ -173,22 +165,6 @@ def _offered_families(
         elif song.source in scan.digests and (rule := family_from or rules.get(song.source)):
             offered[song.piece_id] = (FAMILY_FROM[rule](song.source), rule)
     return offered
-
-
-def _store_tables(
-    connection: DuckDBPyConnection,
-    songs: list[Song],
-    tables: list[Table],
-    failures: dict[str, list[str]],
-    result: IngestResult,
-) -> bool:
-    rewritten = False
-    for table in tables:
-        try:
-            rewritten |= store_annotations(connection, songs, table, result)
-        except InputError as error:
-            failures[table.source].append(str(error))
-    return rewritten
 
 
 def _summarise(

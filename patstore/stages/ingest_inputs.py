@@ -2,9 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
@@ -13,6 +13,7 @@ import polars as pl
 
 from patstore.errors import InputError, PatstoreError
 from patstore.ingest.batches import Batch, Reading, digest, notes_digest, pack, read_batch
+from patstore.ingest.identity import FileChanges, compare_files
 from patstore.ingest.labels import Table, read_annotations, read_families
 from patstore.ingest.notelist import read_note_list
 from patstore.ingest.pieces import Piece
@@ -31,6 +32,40 @@ TableSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame
 WORKER_START_SECONDS = 2.0
 
 
+@dataclass
+class Intake:
+    """All that was read, ready to be stored."""
+
+    scan: Scan
+    changes: FileChanges
+    batches: list[Batch]
+    readings: dict[str, Reading]
+    tables: list[Table]
+
+
+def gather(
+    paths: Iterable[Path],
+    objects: Iterable[Any],
+    families: TableSource | None,
+    annotations: TableSource | None,
+    stored: Mapping[str, str],
+    workers: Workers,
+) -> Intake:
+    """Read the tables, the objects, and the files whose digests differ from the `stored` ones."""
+    given = ((families, True), (annotations, False))
+    tables = [_read_own_table(table, of_families=kind) for table, kind in given if table is not None]
+    batches = _read_objects(objects)
+    with _temporary_file() as spool:
+        scan = Scan(spool, stored)
+        for path in paths:
+            scan.add(path, ignored={table.source for table in tables})
+        changes = compare_files(scan.digests, stored, set(filter(scan.has_lost, stored)))
+        batches += _read_files(scan, changes.changed, workers)
+    return Intake(
+        scan, changes, batches, _readings_by_source(batches, sorted(changes.changed)), scan.tables + tables
+    )
+
+
 def existing(path: str | os.PathLike[str]) -> Path:
     """The path with its folders resolved, so that one file has one source. A link keeps its own name."""
     given = Path(path).expanduser()
@@ -40,7 +75,7 @@ def existing(path: str | os.PathLike[str]) -> Path:
 
 
 @contextmanager
-def temporary_file() -> Iterator[IO[bytes]]:
+def _temporary_file() -> Iterator[IO[bytes]]:
     try:
         with tempfile.TemporaryFile() as file:
             yield file
@@ -50,7 +85,7 @@ def temporary_file() -> Iterator[IO[bytes]]:
         ) from error
 
 
-def read_own_table(given: TableSource, *, of_families: bool) -> Table:
+def _read_own_table(given: TableSource, *, of_families: bool) -> Table:
     table = Table(FRAME if isinstance(given, pl.DataFrame) else source_of(existing(given)))
     try:
         data = given if isinstance(given, pl.DataFrame) else entry_of(existing(given)).read()
@@ -61,13 +96,13 @@ def read_own_table(given: TableSource, *, of_families: bool) -> Table:
         raise InputError(f"{table.source}: {error}.") from None
 
 
-def read_files(scan: Scan, sources: Iterable[str], workers: Workers) -> list[Batch]:
+def _read_files(scan: Scan, sources: Iterable[str], workers: Workers) -> list[Batch]:
     tasks = scan.plan(sources)
     light = sum(part.seconds for task in tasks for part in task) < 2 * WORKER_START_SECONDS
     return list(workers.map(read_batch, scan.load(tasks), total=len(tasks), label="Reading", light=light))
 
 
-def read_objects(objects: Iterable[Any]) -> list[Batch]:
+def _read_objects(objects: Iterable[Any]) -> list[Batch]:
     """Streams and frames. One that is at fault is the caller's mistake, so it raises."""
     batches = []
     for number, given in enumerate(objects):
@@ -95,7 +130,7 @@ def _source_of(kind: str, piece: Piece) -> str:
     return f"<{kind} {digest(repr([piece.title, *map(notes_digest, piece.melodies)]).encode())[:16]}>"
 
 
-def readings_by_source(batches: Iterable[Batch], order: Iterable[str]) -> dict[str, Reading]:
+def _readings_by_source(batches: Iterable[Batch], order: Iterable[str]) -> dict[str, Reading]:
     """A file's reading, with the tunes of one that was cut up put together again."""
     readings = {source: Reading(source) for source in order}
     for reading in (reading for batch in batches for reading in batch.readings):

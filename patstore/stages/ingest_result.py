@@ -38,12 +38,7 @@ class IngestResult:
 
     def lines(self) -> list[str]:
         """A summary, without the failures."""
-        done = _listed(
-            {
-                "read": self.files_read,
-                "unchanged": self.files_unchanged,
-            }
-        )
+        done = _listed({"read": self.files_read, "unchanged": self.files_unchanged})
         songs = _listed(
             {"added": self.songs_added, "changed": self.songs_changed, "removed": self.songs_removed}
         )

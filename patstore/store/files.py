@@ -33,7 +33,8 @@ def record_digests(connection: DuckDBPyConnection, digests: Mapping[str, str], r
 
 
 def forget(connection: DuckDBPyConnection, sources: Sequence[str]) -> None:
-    _delete(connection, "files", sources)
+    if sources:
+        _delete(connection, "files", sources)
 
 
 def move(connection: DuckDBPyConnection, old_by_new: Mapping[str, str]) -> None:

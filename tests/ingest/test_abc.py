@@ -92,6 +92,10 @@ def test_header_lyrics_and_fermatas_are_kept():
     assert column(piece, "phrase") == [0, 0, 1, 2]
 
 
+def test_escaped_accents_in_titles():
+    assert tune("C", title=r"Gr\"u\ss &amp; Andr\'e &copy 100\%").title == "Grüß & André &copy 100%"
+
+
 def test_what_is_passed_over_is_counted():
     piece = tune("C ? D |\n\nE F |\nSome words.")
     assert column(piece, "pitch") == [60, 62]

@@ -86,6 +86,25 @@ def test_a_deleted_file_goes_only_when_its_folder_is_ingested(desk):
     assert desk.pitches() == {"b": [62]}
 
 
+def test_a_file_that_its_folder_passes_over_is_not_taken_for_deleted(desk):
+    desk.write("a.krn", kern("4c"))
+    desk.ingest(desk.write(".drafts/b.krn", kern("4d")))
+    desk.ingest()
+    assert desk.pitches() == {"a": [60], "b": [62]}
+
+
+def test_a_file_that_could_not_be_opened_is_tried_again(desk):
+    target = desk.table(kern("4c"), "target.krn")
+    desk.folder.mkdir()
+    (desk.folder / "a.krn").symlink_to(target)
+    desk.ingest()
+    away = target.rename(desk.path / "away")
+    assert desk.ingest().failures[0].reason.endswith("is kept")
+    away.rename(target)
+    assert desk.ingest().ok
+    assert desk.pitches() == {"a": [60]}
+
+
 def test_moved_and_renamed_files_keep_their_songs(desk):
     for name in "abc":
         desk.write(f"old/{name}.krn", kern(f"4{name}"))
