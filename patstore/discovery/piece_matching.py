@@ -33,18 +33,23 @@ def find_occurrences(line: Line, first: int, stop: int, tolerance: float) -> Mot
     """The passage and its returns, the closest first."""
     notes = stop - first
     allowed = allowed_cost(notes, tolerance)
-    cost, start = np.empty(len(line)), np.empty(len(line), dtype=np.int64)
-    costs, starts = np.full((3, notes), np.inf), np.zeros((3, notes), dtype=np.int64)
-    align(line.pitch, line.onset, line.accent, line.voice, first, allowed, costs, starts, cost, start)
-
+    cost, start = match_ends(line, first, stop, allowed)
     ends = np.flatnonzero(cost <= allowed)
     ends = np.append(stop - 1, ends[np.argsort(cost[ends].round(6), kind="stable")])
     start[stop - 1], cost[stop - 1] = first, 0
     keep = np.zeros(len(ends), dtype=np.bool_)
-    keep_apart(start[ends], ends, np.zeros(len(line), dtype=np.bool_), keep)
+    _keep_apart(start[ends], ends, np.zeros(len(line), dtype=np.bool_), keep)
     ends = ends[keep]
     ends = ends[np.lexsort((ends, line.onset[ends], cost[ends].round(6)))]  # The earliest exact one leads.
     return Motif(start[ends], ends + 1, cost[ends].round(6) / notes)
+
+
+def match_ends(line: Line, first: int, stop: int, allowed: float) -> tuple[np.ndarray, np.ndarray]:
+    """The cost and the start of the best match that ends on each note, where it costs at most `allowed`."""
+    cost, start = np.empty(len(line)), np.empty(len(line), dtype=np.int64)
+    costs, starts = np.full((3, stop - first), np.inf), np.zeros((3, stop - first), dtype=np.int64)
+    _align(line.pitch, line.onset, line.accent, line.voice, first, allowed, costs, starts, cost, start)
+    return cost, start
 
 
 @njit(cache=True)
@@ -61,7 +66,7 @@ def move_cost(interval: int, other_interval: int, time: float, other_time: float
 
 
 @njit(cache=True)
-def align(
+def _align(
     pitch: np.ndarray,
     onset: np.ndarray,
     accent: np.ndarray,
@@ -73,10 +78,9 @@ def align(
     cost: np.ndarray,
     start: np.ndarray,
 ) -> None:
-    """Fill `cost` and `start` of the best match that ends on each note, where it costs at most `allowed`.
+    """Fill `cost` and `start`. `costs` and `starts` hold the last three columns of the table.
 
-    `costs` and `starts` hold the last three columns of the table. Rows too dear to lead anywhere are left
-    out (Ukkonen's cut-off).
+    Rows too dear to lead anywhere are left out (Ukkonen's cut-off).
     """
     notes = costs.shape[1]
     reach = reach_before = reach_overwritten = 0
@@ -109,7 +113,7 @@ def align(
 
 
 @njit(cache=True)
-def keep_apart(first: np.ndarray, last: np.ndarray, taken: np.ndarray, keep: np.ndarray) -> None:
+def _keep_apart(first: np.ndarray, last: np.ndarray, taken: np.ndarray, keep: np.ndarray) -> None:
     """Mark in `keep` each span that shares no note with an earlier kept one."""
     for span in range(len(first)):
         note = last[span]

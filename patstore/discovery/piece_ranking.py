@@ -53,6 +53,10 @@ def rank(
     first = np.concatenate([motif.first for motif in motifs])
     stop = np.concatenate([motif.stop for motif in motifs])
     likeness = np.clip(1 - 2 * np.concatenate([motif.distance for motif in motifs]), 0.1, 1)
+    # Voices that double each other make one statement.
+    moment = np.unique(line.onset[first], return_inverse=True)[1]
+    _, statement, voices = np.unique(owner * len(line) + moment, return_inverse=True, return_counts=True)
+    likeness /= voices[statement]
     length = np.array([motif.stop[0] - motif.first[0] for motif in motifs])
 
     def within(values: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ def candidate_passages(line: Line, limit: int) -> Candidates:
     """The `limit` most promising passages, no two alike."""
     symbols = _symbols(line)
     substrings = Substrings(symbols)
-    repeats = _bridged(_maximal_repeats(symbols, substrings), line)
+    repeats = _bridged(_maximal_repeats(line, symbols, substrings), line)
     spans = np.array([span for repeat in repeats for span in _statements(repeat, line)], dtype=int)
     first, stop = spans.reshape(-1, 2).T
 
@@ -90,13 +90,14 @@ def _symbols(line: Line) -> np.ndarray:
     return np.where(is_last, -1 - line.voice, (steps + 500) * 1000 + rhythm + 500)
 
 
-def _maximal_repeats(symbols: np.ndarray, substrings: Substrings) -> list[list[int]]:
+def _maximal_repeats(line: Line, symbols: np.ndarray, substrings: Substrings) -> list[list[int]]:
     """Rows of (first, stop, the copy's first, the copy's stop), in notes, sorted."""
     order = np.argsort(substrings.names[-1])
     pairs = np.concatenate([np.column_stack([order[:-apart], order[apart:]]) for apart in (1, 2)])
     early, late = np.sort(pairs).T
     notes = substrings.shared(early, late) + 1
     keep = (notes >= _SHORTEST) & (symbols[early - 1] != symbols[late - 1])
+    keep &= line.onset[early] != line.onset[late]  # A voice that doubles another doesn't repeat it.
     return sorted(np.column_stack([early, early + notes, late, late + notes])[keep].tolist())
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from patstore.discovery.search_costs import SearchCosts
-from patstore.grouping.melodies import Melodies
 from patstore.errors import InputError
 from patstore.frames import SPAN
+from patstore.grouping.melodies import Melodies
 
 HITS = pl.Schema({**SPAN, "distance": pl.Float64})
 MAX_QUERY_NOTES = 2_000

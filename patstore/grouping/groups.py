@@ -18,6 +18,7 @@ from patstore.grouping.settings import GroupingSettings
 _CROWD_RANK = 30
 _MOST_CROWD = 0.43  # A crowd that is closer than this is a large family.
 _UNALIGNED = 0.07  # A pair that wasn't worth aligning counts as this far below chance.
+_COPY_MARGIN = 0.6  # About the margin of a tune and its copy.
 _FEW_NOTES = 16  # A match of fewer notes proves less.
 _BRANCH_SONGS = 20  # A group of this size may be just a branch of a family...
 _ENVOYS = 6  # ...so this many of its songs are aligned with those of this many other groups.
@@ -55,12 +56,14 @@ def group(
     # A handful of songs gives luck few chances.
     caution = settings.caution * min(1, 0.4 + 0.15 * np.log(len(profiles)))
 
-    def needed(songs: int, other_songs: int) -> float:
+    def needed(independent_pairs: float) -> float:
         # The mean of more pairs is less likely to be high by luck.
-        return _UNALIGNED + settings.min_margin + caution / (songs * other_songs) ** 0.5
+        return _UNALIGNED + settings.min_margin + caution / independent_pairs**0.5
 
     linked = margin > -_UNALIGNED
-    labels = link(len(profiles), pairs[linked], margin[linked] + _UNALIGNED, needed)
+    labels = link(
+        len(profiles), pairs[linked], margin[linked] + _UNALIGNED, needed, _COPY_MARGIN + _UNALIGNED
+    )
     labels = _join_branches(comparison, labels, settings, spread)
     return pl.DataFrame({"song_id": profiles.song_id, "group": labels}).filter(is_free)
 
@@ -86,7 +89,7 @@ def _join_branches(
         align_in_batches(comparison.profiles, pairs, spread, mirrored=m) for m in (False, True)
     )
     margin = (upright - mirrored).reshape(len(near), -1).mean(axis=1)
-    joined = link(len(large), near, margin, lambda *_: settings.min_margin + settings.caution / 2)
+    joined = link(len(large), near, margin, lambda _: settings.min_margin + settings.caution / 2)
     renamed = np.arange(len(sizes))
     renamed[large] = len(sizes) + joined
     return renamed[labels]

@@ -1,6 +1,5 @@
-"""Names for inferred families. A name depends only on the family's pieces, and on the names that are taken."""
+"""Names for inferred families. One depends only on the family's pieces and on the names already taken."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Iterable
 
@@ -17,9 +16,7 @@ def name_families(pieces: pl.DataFrame, given: Iterable[str]) -> pl.DataFrame:
     """
     groups: dict[int, list[tuple[str, str]]] = {}
     for group, piece_id, title in pieces.sort("piece_id").select("group", "piece_id", "title").iter_rows():
-        groups.setdefault(group, []).append(
-            (piece_id, textwrap.shorten(title or "", _LONGEST_TITLE, placeholder="…"))
-        )
+        groups.setdefault(group, []).append((piece_id, " ".join((title or "").split())))
     taken = set(given)
     named = []
     for members in groups.values():
@@ -36,4 +33,6 @@ def _name(members: list[tuple[str, str]]) -> str:
         return members[0][0]
     uses = Counter(title.casefold() for _, title in members if title)
     piece_id, title = max(members, key=lambda member: uses[member[1].casefold()])
+    if len(title) > _LONGEST_TITLE:
+        title = title[: _LONGEST_TITLE - 1] + "…"
     return f"{title} (like {piece_id})" if title else f"like {piece_id}"

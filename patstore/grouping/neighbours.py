@@ -42,7 +42,7 @@ class Comparison:
     similarity: np.ndarray
 
     def ranked(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Each pair from both sides, as columns: the song, its neighbour, their similarity, the rank from 1."""
+        """Each pair from both sides, as columns: song, neighbour, similarity, and rank from 1."""
         song, neighbour = np.vstack([self.pairs, self.pairs[:, ::-1]]).T
         similarity = np.tile(self.similarity, 2)
         order = np.lexsort((neighbour, -similarity, song))

@@ -15,7 +15,8 @@ from patstore.workers import Workers
 _METHOD_VERSION = 1  # Raise it when the same songs and settings would give other results.
 _FEW_BATCHES = 3  # So many are aligned sooner than processes start.
 _SONGS = """
-    select song_id, piece_id, title, if(family_source = 'inferred', null, family) as family, song_key from songs
+    select song_id, piece_id, title, if(family_source = 'inferred', null, family) as family, song_key
+    from songs
 """
 
 

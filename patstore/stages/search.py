@@ -3,12 +3,13 @@
 import polars as pl
 
 from patstore.discovery.search import Query, closest_passages
-from patstore.grouping.melodies import COMPARED_COLUMNS, lay_out
 from patstore.errors import InputError
+from patstore.grouping.melodies import COMPARED_COLUMNS, lay_out
 from patstore.store.connection import Store
 
 Passage = tuple[str, int, int]
 
+_PROTOTYPE = "select song_id, first_note, last_note from motifs where motif_id = ? and is_prototype"
 _DESCRIBED = """
     select
         hits.song_id, title, family, first_note, last_note, bar, beat, distance,
@@ -50,12 +51,10 @@ def search(
             raise InputError(f"{store.path} has no songs to search. Add some with `patstore ingest FILES`.")
         songs = lay_out(notes)
         if motif is not None:
-            passage = connection.execute(
-                "select song_id, first_note, last_note from motifs where motif_id = ? and is_prototype",
-                [motif],
-            ).fetchone()
-            if passage is None:
+            prototype = connection.execute(_PROTOTYPE, [motif]).fetchall()
+            if not prototype:
                 raise InputError(f"There is no motif {motif}. The `motifs` view lists each `motif_id`.")
+            passage = prototype[0]
         query = Query(songs, *_rows_of(passage, notes)) if passage else Query(typed, 0, len(typed) - 1)
         hits = closest_passages(songs, query, top, rhythm=rhythm)
         connection.register("hits", hits.with_row_index("position").to_arrow())

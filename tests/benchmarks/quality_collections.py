@@ -1,0 +1,136 @@
+"""The figures of docs/collections.md and docs/search.md.
+
+PATSTORE_DATA=... python -m tests.benchmarks.quality_collections [grouping] [pieces] [search] [abc]
+
+`abc` reads music21's 12,700 ABC tunes, which takes minutes, and prints groups. It runs only when named.
+"""
+
+import itertools
+import os
+import random
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from patstore.discovery.piece_settings import PieceSettings
+from patstore.grouping.families import infer_families
+from patstore.grouping.settings import GroupingSettings
+from patstore.ingest import essen
+from patstore.ingest.abc import read_tune, split_tunes
+from patstore.ingest.pieces import notes_frame
+from patstore.ingest.text import decode
+from tests.quality import (
+    SEARCHES,
+    average_precisions,
+    grouping_scores,
+    load,
+    piece_scores,
+    unlabelled,
+)
+
+FIDDLE = ("ryansMammoth", "airdsAirs", "oneills1850")
+
+
+def tunes(*collections):
+    """The text of each tune in music21's ABC collections, by file and X: number."""
+    paths = sorted(path for name in collections for path in (essen.corpus_folder() / name).glob("*.abc"))
+    texts = ((path.stem, text) for path in paths for text in split_tunes(decode(path.read_bytes())))
+    return {f"{stem}/{text.splitlines()[0][2:].strip()}": text for stem, text in texts}
+
+
+def read(texts, song_ids):
+    """The notes and titles of those that can be read."""
+    pieces = {song_id: piece for song_id in song_ids if (piece := read_tune(texts[song_id])).melodies}
+    notes = notes_frame({song_id: piece.melodies[0] for song_id, piece in pieces.items()})
+    return notes, {song_id: piece.title for song_id, piece in pieces.items()}
+
+
+def held_out(families):
+    """Folds 3 and 4 of the five. Weights and costs were fitted on the other three."""
+    return {family for place, family in enumerate(sorted(set(families))) if place % 5 >= 3}
+
+
+def grouping(data, folder):
+    notes, families, _ = load(data / "mtc-ann", folder)
+    unseen = held_out(families.values())
+    folk, fiddle = tunes("essenFolksong"), tunes(*FIDDLE)
+    others = read(folk | fiddle, random.Random(0).sample(sorted(folk | fiddle), 500))[0]
+    variants = {f"{file}/{x}": str(place) for place, (file, xs) in enumerate(essen.FAMILIES) for x in xs}
+    for name, songs, truth in (
+        ("MTC-ANN", notes, families),
+        ("  its held-out families", notes, {s: f for s, f in families.items() if f in unseen}),
+        ("  as MIDI", load(data / "mtc-ann-midi", folder)[0], families),
+        ("  with 500 other tunes", pl.concat([notes, others]), families),
+        ("Essen variants", read(folk, variants)[0], variants),
+    ):
+        print(
+            "{:26} adjusted Rand {:.3f}  nearest in family {:.3f}".format(
+                name, *grouping_scores(songs, truth)
+            )
+        )
+
+    rng = random.Random(0)
+    kin = [
+        pair for pair in itertools.combinations(sorted(families), 2) if len({families[s] for s in pair}) == 1
+    ]
+    strangers = [rng.sample(others["song_id"].unique().sort().to_list(), 2) for _ in range(300)]
+    for name, songs, pairs in (
+        ("relatives", notes, rng.sample(kin, 300)),
+        ("random tunes", others, strangers),
+    ):
+        twos = (songs.filter(pl.col("song_id").is_in(list(pair))) for pair in pairs)
+        joined = [
+            infer_families(two, unlabelled(two), GroupingSettings())[1]["family"].n_unique() == 1
+            for two in twos
+        ]
+        print(f"Two {name} alone are grouped: {np.mean(joined):.2f}")
+
+
+def abc(data, folder):
+    texts = tunes("essenFolksong", *FIDDLE)
+    notes, titles = read(texts, texts)
+    inferred = infer_families(notes, unlabelled(notes), GroupingSettings())[1]
+    groups = sorted(
+        inferred.group_by("family").agg("song_id")["song_id"].to_list(), key=lambda g: (-len(g), g)
+    )
+    groups = [group for group in groups if len(group) > 1]
+    print(f"{len(titles)} tunes; {sum(map(len, groups))} in {len(groups)} groups of up to {len(groups[0])}")
+    for group in groups[:5] + random.Random(0).sample(groups, 25):
+        print(f"{len(group):3}", " | ".join(f"{song} {titles[song]}"[:40] for song in group[:5]))
+    mtc_ann, families, _ = load(data / "mtc-ann", folder)
+    scores = grouping_scores(pl.concat([mtc_ann, notes]), families)
+    print("MTC-ANN among them: adjusted Rand {:.3f}  nearest in family {:.3f}".format(*scores))
+
+
+def pieces(data, folder):
+    notes, _, annotations = load(data / "jkupdd", folder)
+    scores = piece_scores(notes, annotations, PieceSettings())
+    print(
+        {piece: round(score, 3) for piece, score in scores.items()}, f"mean {np.mean([*scores.values()]):.3f}"
+    )
+    grid = itertools.product((0.4, 0.5, 0.6), (0.15, 0.2, 0.25), (0, 0.5, 1), (0.5, 1, 2))
+    names = ("min_share", "tolerance", "edge_weight", "opening_bonus")
+    settings = (replace(PieceSettings(), **dict(zip(names, values, strict=True))) for values in grid)
+    table = np.array([[*piece_scores(notes, annotations, each).values()] for each in settings])
+    left_out = [table[np.delete(table, piece, 1).sum(axis=1).argmax(), piece] for piece in range(len(scores))]
+    print(f"Settings best for the other pieces: {np.round(left_out, 3)} mean {np.mean(left_out):.3f}")
+    print(f"Over all {len(table)} settings: from {table.mean(1).min():.3f} to {table.mean(1).max():.3f}")
+
+
+def search(data, folder):
+    notes, families, annotations = load(data / "mtc-ann", folder)
+    queries = annotations.filter(pl.col("family").is_in(list(held_out(families.values()))))
+    print(f"{len(queries)} queries of {queries['family'].n_unique()} families")
+    for name, method in SEARCHES.items():
+        print(f"{name:32} MAP {np.mean(average_precisions(notes, queries, method)):.3f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (grouping, pieces, search, abc)}
+    with tempfile.TemporaryDirectory() as scratch:
+        for chosen in sys.argv[1:] or ("grouping", "pieces", "search"):
+            parts[chosen](Path(os.environ["PATSTORE_DATA"]), Path(scratch))
