@@ -12,3 +12,7 @@ def progress(items: Iterable[Any] | None, label: str, total: int | None = None) 
     from tqdm import tqdm
 
     return tqdm(items, desc=label, total=total, disable=None, leave=False, delay=0.5)
+
+
+def counted(number: int, one: str, several: str = "") -> str:
+    return f"{number:,} {one if number == 1 else several or one + 's'}"

@@ -20,6 +20,8 @@ _ONE_THREAD = dict.fromkeys(
     ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"),
     "1",
 )
+# loky restarts a worker that grows, and importing PyTorch alone would look like a leak.
+_ENVIRONMENT = {**_ONE_THREAD, "LOKY_MAX_MEMORY_LEAK_SIZE": "1e11"}
 _MOST_DEFAULT_JOBS = 8  # Each holds a few hundred megabytes, and the one writer can't keep up with more.
 _TASKS_AHEAD_PER_WORKER = 2
 _CONNECT_SECONDS = 10
@@ -84,7 +86,9 @@ class Workers:
         import loky
 
         jobs = self._jobs or min(loky.cpu_count(), _MOST_DEFAULT_JOBS)
-        return loky.get_reusable_executor(jobs, timeout=30, env=_ONE_THREAD, initializer=_follow_parent), jobs
+        return loky.get_reusable_executor(
+            jobs, timeout=30, env=_ENVIRONMENT, initializer=_follow_parent
+        ), jobs
 
     def _cluster(self) -> tuple[Executor, int]:
         try:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from patstore.errors import RecipeError
 
+MIN_NOTES = 2  # In a candidate.
+
 
 @dataclass(frozen=True)
 class MiningSettings:

@@ -48,7 +48,7 @@ class Store:
 
     def frame(self, query: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> "pl.DataFrame":
         with self.read() as connection:
-            return connection.execute(query, parameters).pl()
+            return connection.sql(query, params=parameters).pl()
 
     def rows(self, query: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> list[tuple[Any, ...]]:
         with self.read() as connection:

@@ -1,0 +1,3 @@
+from patstore.cli.main import main
+
+main()

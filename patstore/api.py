@@ -1,0 +1,197 @@
+"""The Python API: one object, with a method for each command. Each imports only the stage that it runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from patstore.progress import log
+from patstore.recipes import load_recipe
+from patstore.stages import inspect
+from patstore.store.connection import Store
+from patstore.workers import Workers
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from patstore.learning.module import SiameseModule
+    from patstore.stages.evaluate import Evaluation
+    from patstore.stages.ingest_inputs import Source, TableSource
+    from patstore.stages.ingest_result import IngestResult
+
+DEFAULT_PATH = "warehouse/patstore.duckdb"
+Pipeline = str | Path
+
+
+@dataclass(frozen=True)
+class RunResult:
+    ingested: IngestResult | None
+    motifs: pl.DataFrame
+    report: Path | None
+
+
+class Warehouse:
+    """A patstore warehouse: `path`, else `$PATSTORE_WAREHOUSE`, else `warehouse/patstore.duckdb`.
+
+    It holds no connection, and `ingest` makes the file. Heavy work runs on `jobs` local processes, or on the
+    Dask cluster at `scheduler`. A method runs whichever earlier stages are stale. `pipeline` is `default`,
+    `paper` or the path of a TOML recipe.
+    """
+
+    def __init__(
+        self, path: str | Path | None = None, *, jobs: int | None = None, scheduler: str | None = None
+    ) -> None:
+        self.store = Store(path or os.environ.get("PATSTORE_WAREHOUSE") or DEFAULT_PATH)
+        self._workers = Workers(jobs, scheduler)
+
+    @property
+    def path(self) -> Path:
+        return self.store.path
+
+    def __repr__(self) -> str:
+        return f"Warehouse({str(self.path)!r})"
+
+    def ingest(
+        self,
+        *sources: Source,
+        families: TableSource | None = None,
+        family_from: str | None = None,
+        annotations: TableSource | None = None,
+    ) -> IngestResult:
+        """Read files, folders, archives, music21 streams or frames of notes. Bad files are listed in the result."""
+        from patstore.stages.ingest import ingest
+
+        with self._workers as workers:
+            return ingest(
+                self.store,
+                sources,
+                families=families,
+                family_from=family_from,
+                annotations=annotations,
+                workers=workers,
+            )
+
+    def build(self, pipeline: Pipeline = "default") -> list[str]:
+        """Mine patterns and compute features for what is new or stale. Returns the families that it built."""
+        from patstore.stages.build import build
+
+        with self._workers as workers:
+            return build(self.store, load_recipe(pipeline), workers)
+
+    def train(
+        self,
+        pipeline: Pipeline = "default",
+        *,
+        name: str | None = None,
+        start: str | None = None,
+        seed: int = 0,
+        accelerator: str = "cpu",
+    ) -> str:
+        """Train on the annotations, from scratch or from the model `start`. Returns the new model's name."""
+        from patstore.stages.train import train
+
+        with self._workers as workers:
+            recipe = load_recipe(pipeline)
+            return train(
+                self.store, recipe, workers, name=name, start=start, seed=seed, accelerator=accelerator
+            ).name
+
+    def save_model(
+        self, module: SiameseModule, pipeline: Pipeline | None = None, *, name: str | None = None
+    ) -> str:
+        """Store a module that your own `Trainer` trained, for its data's recipe. Returns the model's name."""
+        from patstore.stages.train import save_module
+
+        return save_module(self.store, module, load_recipe(pipeline) if pipeline else None, name).name
+
+    def discover(
+        self, pipeline: Pipeline = "default", *, model: str | None = None, top: int | None = None
+    ) -> pl.DataFrame:
+        """Embed, cluster and rank. Returns `motifs()`."""
+        from patstore.stages.discover import discover
+
+        with self._workers as workers:
+            discover(self.store, load_recipe(pipeline), model, top, workers)
+        return self.motifs()
+
+    def run(
+        self,
+        *sources: Source,
+        pipeline: Pipeline = "default",
+        train: bool = False,
+        top: int | None = None,
+        **tables: Any,
+    ) -> RunResult:
+        """Ingest, build, discover and write the report. `tables` are the keyword arguments of `ingest`."""
+        load_recipe(pipeline)  # A faulty recipe is refused before any work.
+        ingested = None
+        if sources or any(value is not None for value in tables.values()):
+            ingested = self.ingest(*sources, **tables)
+            for line in ingested.lines():
+                log.info("%s", line)
+            for line in ingested.failure_lines():
+                log.error("%s", line)
+        if train:
+            self.train(pipeline)
+        return RunResult(ingested, self.discover(pipeline, top=top), None)
+
+    def demo(self, train: bool = False) -> RunResult:
+        """The whole job on Essen folk songs or, with `train`, on synthetic ones. Their files go beside the warehouse."""
+        from patstore.stages.demo import write_demo
+
+        scores, tables = write_demo(self.store, train)
+        return self.run(scores, train=train, **tables)
+
+    def evaluate(self, pipeline: Pipeline = "default", **trial: Any) -> Evaluation:
+        """Cross-validate by family, and store the scores.
+
+        Takes `protocol`, `exclude`, `folds`, `seed`, `model`, `motifs`, `test_warehouse` and `accelerator`.
+        """
+        from patstore.stages.evaluate import Trial, evaluate
+
+        with self._workers as workers:
+            return evaluate(self.store, load_recipe(pipeline), Trial(**trial), workers)
+
+    def search(
+        self,
+        melody: str | None = None,
+        *,
+        passage: tuple[str, int, int] | None = None,
+        motif: int | None = None,
+        rhythm: bool = False,
+        top: int = 10,
+    ) -> pl.DataFrame:
+        """The passages closest to a melody in ABC, a (song_id, first_note, last_note) or a motif."""
+        from patstore.stages.search import search
+
+        return search(self.store, melody=melody, passage=passage, motif=motif, rhythm=rhythm, top=top)
+
+    def motifs(self) -> pl.DataFrame:
+        """The `motifs` view: a row an occurrence, by family and rank."""
+        return self.sql("from motifs order by family, rank, song_id, first_note, last_note")
+
+    def sql(self, query: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> pl.DataFrame:
+        """Run one read-only query."""
+        import polars as pl
+
+        with inspect.query(self.store, query, parameters) as result:
+            return pl.DataFrame(result.to_arrow_table().rename_columns(inspect.column_names(result)))
+
+    def status(self, pipeline: Pipeline = "default") -> inspect.Status:
+        """What is stored, and what is stale for a recipe."""
+        return inspect.status(self.store, load_recipe(pipeline))
+
+    def check(self) -> list[inspect.Check]:
+        """Run the SQL data checks. A sound warehouse has no `violations`."""
+        return inspect.check(self.store)
+
+    def remove(
+        self, *songs: str, runs: Sequence[int] = (), models: Sequence[str] = (), old: bool = False
+    ) -> int:
+        """Drop songs, runs, models or, with `old`, replaced `discover` results. Returns the bytes freed."""
+        from patstore.stages.remove import remove
+
+        return remove(self.store, songs, runs, models, old)

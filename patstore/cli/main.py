@@ -1,0 +1,52 @@
+"""The `patstore` command. Results go to standard output, and everything else to standard error."""
+
+import logging
+import sys
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from patstore.cli import pipeline, warehouse
+from patstore.cli.printing import printable
+from patstore.errors import PatstoreError
+from patstore.progress import log
+
+app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.add_typer(pipeline.commands)
+app.add_typer(warehouse.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"patstore {version('patstore')}")
+        raise Exit
+
+
+@app.callback(epilog="Start with: patstore demo")
+def _patstore(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Find the motifs that a music analyst would mark in a collection of melodies."""
+
+
+class _PlainMessages(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return "\n".join(map(printable, record.getMessage().split("\n")))
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PlainMessages())
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="patstore")
+    except PatstoreError as error:
+        log.error("Error: %s", error)
+        sys.exit(1)
+    except OSError as error:
+        log.error("Error: %s", f"{error.filename}: {error.strerror}." if error.filename else error)
+        sys.exit(1)

@@ -1,0 +1,54 @@
+"""The work that `discover` does for one family, as a pure function that any worker can run."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from patstore.discovery.facts import motif_facts
+from patstore.frames import MOTIFS, with_segment_ids
+from patstore.settings import Recipe
+
+if TYPE_CHECKING:
+    from patstore.learning.network import MotifModel
+
+
+@dataclass(frozen=True)
+class DiscoveryTask:
+    notes: pl.DataFrame  # With `song_key`.
+    candidates: pl.DataFrame | None  # With their features. None for a single piece, which needs no model.
+    weights: bytes
+    recipe: Recipe
+    top: int | None
+
+
+@dataclass(frozen=True)
+class Discovered:
+    motifs: pl.DataFrame  # The columns of `MOTIFS`, and `segment_id`.
+    facts: pl.DataFrame | None  # A row a motif.
+    embeddings: pl.DataFrame | None
+
+
+def discover_family(task: DiscoveryTask) -> Discovered:
+    motifs, embeddings = pl.DataFrame(schema=MOTIFS), None
+    if task.candidates is None:
+        from patstore.discovery.piece import piece_motifs
+
+        motifs = piece_motifs(task.notes, task.recipe.pieces, task.top)
+    elif task.candidates.height:
+        from patstore.discovery.family import family_motifs
+
+        found = family_motifs(
+            task.notes, task.candidates, _loaded(task.weights), task.recipe.discovery, task.top
+        )
+        motifs, embeddings = found.motifs, found.embeddings
+    facts = motif_facts(task.notes, motifs) if motifs.height else None
+    return Discovered(with_segment_ids(motifs.select(*MOTIFS), task.notes), facts, embeddings)
+
+
+@lru_cache(maxsize=1)
+def _loaded(weights: bytes) -> "MotifModel":
+    from patstore.learning.network import MotifModel
+
+    return MotifModel.from_bytes(weights)

@@ -1,0 +1,63 @@
+"""The work that `build` does for one family, as a pure function that any worker can run."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from threadpoolctl import ThreadpoolController
+
+from patstore.features import family, paper
+from patstore.features.catalog import FeatureSet
+from patstore.frames import SPAN, with_segment_ids
+from patstore.mining.candidates import find_candidates
+from patstore.settings import Recipe
+
+CATALOGS = {"paper": paper.CATALOG, "family": family.CATALOG}
+_FUNCTIONS = {"paper": paper.paper_features, "family": family.family_features}
+_THREADS = ThreadpoolController()
+
+
+@dataclass(frozen=True)
+class BuildTask:
+    notes: pl.DataFrame  # With `song_key`.
+    segments: pl.DataFrame  # Those already stored.
+    recipe: Recipe
+    mine: bool
+    feature_sets: list[FeatureSet]  # The recipe's built-in ones...
+    stale_sets: list[FeatureSet]  # ...and those of them to compute even if no segment is new.
+
+
+@dataclass(frozen=True)
+class Built:
+    mined: pl.DataFrame | None  # `pattern` and `segment_id`.
+    new_segments: pl.DataFrame
+    features: dict[FeatureSet, pl.DataFrame]  # For all the family's segments.
+
+
+def build_family(task: BuildTask) -> Built:
+    mined, new_segments = None, task.segments.clear()
+    if task.mine:
+        occurrences, spans = find_candidates(task.notes, task.recipe.candidates, task.recipe.mining)
+        mined = with_segment_ids(occurrences, task.notes).select("pattern", "segment_id")
+        new_segments = with_segment_ids(spans, task.notes).join(task.segments, on="segment_id", how="anti")
+        new_segments = new_segments.select("segment_id", *SPAN).sort("segment_id")
+    segments = pl.concat([task.segments, new_segments]).sort("segment_id")
+    features = {}
+    if segments.height:
+        # On one thread, sums come out the same wherever the family is built.
+        with _THREADS.limit(limits=1, user_api="blas"):
+            for feature_set in task.feature_sets if new_segments.height else task.stale_sets:
+                values = _FUNCTIONS[feature_set.name](task.notes, segments)
+                features[feature_set] = _rounded(values, feature_set.decimals)
+    return Built(mined, new_segments, features)
+
+
+def _rounded(values: pl.DataFrame, decimals: int) -> pl.DataFrame:
+    # Adding 0 turns -0, which DuckDB can't pack, into 0.
+    return pl.DataFrame(
+        [
+            pl.Series(column.name, column.to_numpy().round(decimals) + 0)
+            if column.dtype.is_float()
+            else column
+            for column in values
+        ]
+    )

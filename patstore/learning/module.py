@@ -1,0 +1,86 @@
+"""The LightningModule: losses and optimiser around a `MotifModel`."""
+
+from dataclasses import asdict
+from typing import Any, Self
+
+import torch
+from lightning import LightningModule
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.nn import functional
+
+from patstore.learning.datamodule import PairBatch, PairBatches
+from patstore.learning.network import MotifModel
+from patstore.learning.pairs import PairKind
+from patstore.learning.spec import ModelSpec
+from patstore.settings import TrainingSettings
+
+
+class SiameseModule(LightningModule):
+    """Logs `train_loss` and `val_loss` once an epoch. Make one with `for_data`.
+
+    The arguments are plain dictionaries so that checkpoints load weights-only.
+    """
+
+    def __init__(self, spec: dict[str, Any], settings: dict[str, Any]) -> None:
+        super().__init__()
+        self.save_hyperparameters(logger=False)
+        self.model = MotifModel(ModelSpec.from_dict(spec))
+        self.settings = TrainingSettings(**settings)
+        self.curve: list[tuple[int, float | None, float]] = []  # Step, training loss, validation loss.
+        self.data: PairBatches | None = None
+        self._losses: list[Tensor] = []
+
+    @classmethod
+    def for_data(cls, data: PairBatches) -> Self:
+        """An untrained module with the data's features, scaling and recipe."""
+        model = data.new_model()
+        module = cls(asdict(model.spec), asdict(data.settings))
+        module.model, module.data = model, data
+        return module
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.model(inputs)
+
+    def loss(self, batch: PairBatch) -> Tensor:
+        # One pass for both sides, so that batch normalisation treats them alike.
+        distance = self.model.distance(*self(torch.cat([batch.left, batch.right])).chunk(2))
+        similar, margin = batch.kind == PairKind.SAME_PATTERN, self.settings.margin
+        if self.settings.loss == "hinge":
+            loss = torch.where(similar, distance, (margin - distance).relu()).mean()
+        else:
+            loss = functional.binary_cross_entropy_with_logits(margin - distance, similar.float())
+        if len(batch.singles):
+            logits = self.model.member_logits(batch.singles)
+            targets = batch.significant[:, None].expand_as(logits)
+            loss = loss + functional.binary_cross_entropy_with_logits(logits, targets)
+        return loss
+
+    def training_step(self, batch: PairBatch) -> Tensor:
+        loss = self.loss(batch)
+        self._losses.append(loss.detach())  # Logging each step would take longer than the step.
+        return loss
+
+    def validation_step(self, batch: PairBatch) -> None:
+        loss = self.loss(batch)
+        self.log("val_loss", loss, prog_bar=True, batch_size=len(batch.kind))
+        if not self.trainer.sanity_checking:
+            self.curve.append((self.global_step, self._mean_training_loss(), loss.item()))
+
+    def on_train_epoch_end(self) -> None:
+        if (loss := self._mean_training_loss()) is not None:
+            self.log("train_loss", loss, prog_bar=True)
+        self._losses.clear()
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        settings = self.settings
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        # The fused optimiser is faster, but Lightning can't clip its gradients under mixed precision.
+        fused = self.trainer.precision == "32-true" and self.device.type in ("cpu", "cuda")
+        optimizer = torch.optim.AdamW(
+            trained, settings.learning_rate, weight_decay=settings.weight_decay, fused=fused
+        )
+        return [optimizer], [torch.optim.lr_scheduler.ExponentialLR(optimizer, settings.rate_decay)]
+
+    def _mean_training_loss(self) -> float | None:
+        return torch.stack(self._losses).mean().item() if self._losses else None

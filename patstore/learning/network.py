@@ -1,0 +1,151 @@
+"""The model: feature scaling, background statistics, a siamese embedding and a significance score."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import numpy as np
+import polars as pl
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from threadpoolctl import threadpool_limits
+from torch import Tensor, nn
+
+from patstore.errors import ModelError
+from patstore.learning.background import Background
+from patstore.learning.spec import ModelSpec
+
+_WIDEST_SCORE = 4.0  # Standard scores are clipped: polynomial coefficients have very long tails.
+_RAREST_SHARE = 0.01
+_POSITION_WEIGHT = 2.0
+# Significance is trained with a quarter of its examples significant, and about 1.2% of all candidates are.
+_PRIOR_SHIFT = -3.3
+_ROWS_AT_ONCE = 16_384
+
+
+class MotifModel(nn.Module):
+    """Takes rows of `inputs`: the scaled measures and rarities, then the positions."""
+
+    mean: Tensor
+    inverse_deviation: Tensor
+    taste: Tensor
+    background_keys: Tensor
+    background_shares: Tensor
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__()
+        self.spec, settings = spec, spec.network
+        self.width = width = len(spec.measures) + len(spec.contents)
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("inverse_deviation", torch.ones(width))
+        self.register_buffer("background_keys", torch.zeros(spec.background_size, dtype=torch.int64))
+        self.register_buffer("background_shares", torch.zeros(spec.background_size))
+        # A linear correction to the significance, which a user's marks set.
+        self.register_buffer("taste", torch.zeros(width))
+
+        layers: list[nn.Module] = []
+        for size, following in zip([width, *settings.hidden], settings.hidden, strict=False):
+            layers += [nn.Linear(size, following), nn.ReLU()]
+            layers += [nn.BatchNorm1d(following)] if settings.batch_norm else []
+            layers += [nn.Dropout(settings.dropout)]
+        self.embedder = nn.Sequential(*layers, nn.Linear([width, *settings.hidden][-1], settings.dimensions))
+        self.position_weight = nn.Parameter(
+            torch.tensor(_POSITION_WEIGHT), requires_grad=bool(spec.positions)
+        )
+        self.judges = _Ensemble(width, spec) if settings.significance_width else None
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """The embedding."""
+        learned = self.embedder(inputs[:, : self.width])
+        return torch.cat([learned, self.position_weight * inputs[:, self.width :]], dim=1)
+
+    def distance(self, left: Tensor, right: Tensor) -> Tensor:
+        return torch.linalg.vector_norm(left - right, 1 if self.spec.network.distance == "l1" else 2, dim=1)
+
+    def member_logits(self, inputs: Tensor) -> Tensor:
+        """Each significance network's answer, a column each."""
+        if self.judges is None:
+            raise ModelError(
+                "This model has no significance network, so it serves only recipes that use DBSCAN."
+            )
+        return self.judges(inputs[:, : self.width])
+
+    @property
+    def background(self) -> Background:
+        return Background(self.background_keys.cpu().numpy(), self.background_shares.cpu().numpy())
+
+    def unscaled(self, features: pl.DataFrame, background: Background) -> np.ndarray:
+        rarities = [
+            pl.Series(name, -np.log(background.share_of(number, features[name].to_numpy()) + _RAREST_SHARE))
+            for number, name in enumerate(self.spec.contents)
+        ]
+        return features.with_columns(rarities).select(self.spec.features).cast(pl.Float32).to_numpy(order="c")
+
+    def fit_scaling(self, unscaled: np.ndarray) -> None:
+        values = unscaled[:, : self.width].astype(np.float64)
+        deviation = values.std(axis=0)
+        self.mean.copy_(torch.from_numpy(values.mean(axis=0)))
+        # Nothing was learned about a feature that never varied, so it stays silent.
+        self.inverse_deviation.copy_(torch.from_numpy((deviation > 1e-9) / (deviation + 1e-9)))
+
+    def scaled(self, unscaled: np.ndarray) -> Tensor:
+        inputs = torch.tensor(unscaled)
+        scores = inputs[:, : self.width].sub_(self.mean.cpu()).mul_(self.inverse_deviation.cpu())
+        scores.clamp_(-_WIDEST_SCORE, _WIDEST_SCORE)
+        return inputs
+
+    def inputs(self, features: pl.DataFrame) -> Tensor:
+        return self.scaled(self.unscaled(features, self.background))
+
+    @torch.inference_mode()
+    def embed(self, inputs: Tensor) -> np.ndarray:
+        return torch.cat([self(rows) for rows in inputs.split(_ROWS_AT_ONCE)]).numpy()
+
+    @torch.inference_mode()
+    def significance(self, inputs: Tensor) -> np.ndarray:
+        """The log-odds that an analyst would mark exactly this segment."""
+        judged = torch.cat([self.member_logits(rows).mean(dim=1) for rows in inputs.split(_ROWS_AT_ONCE)])
+        return (judged + _PRIOR_SHIFT + inputs[:, : self.width] @ self.taste).numpy()
+
+    def to_bytes(self) -> bytes:
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
+        return safetensors.torch.save(tensors, self.spec.file_metadata())
+
+    @classmethod
+    def from_bytes(cls, weights: bytes) -> Self:
+        with torch.random.fork_rng(devices=[]):
+            model = cls(ModelSpec.of_file(weights))
+        try:
+            model.load_state_dict(safetensors.torch.load(weights))
+        except (SafetensorError, RuntimeError) as error:
+            raise ModelError(f"The model's weights are damaged: {error}") from None
+        return model.eval()
+
+
+class _Ensemble(nn.Module):
+    """Networks of one hidden layer each, side by side in one matrix product."""
+
+    def __init__(self, width: int, spec: ModelSpec) -> None:
+        super().__init__()
+        members, hidden = spec.network.significance_members, spec.network.significance_width
+        self.dropout = nn.Dropout(spec.network.significance_dropout)
+        self.hidden = nn.Linear(width, members * hidden)
+        self.weight = nn.Parameter(torch.randn(members, hidden) * 0.5 / hidden**0.5)
+        self.bias = nn.Parameter(torch.zeros(members))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        hidden = self.hidden(self.dropout(inputs)).relu().unflatten(1, self.weight.shape)
+        return (hidden * self.weight).sum(dim=2) + self.bias
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums then come out the same on any number of cores, and matrices this small gain little from more."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        torch.set_num_threads(threads)

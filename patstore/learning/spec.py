@@ -1,0 +1,89 @@
+"""What a model takes and what it is made of, as recorded in its file. Light to import."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.resources import files
+from typing import Any, NamedTuple, Self
+
+from patstore.errors import ModelError, RecipeError
+from patstore.features.catalog import CONTENT, POSITION
+from patstore.recipes import load_recipe
+from patstore.settings import FeatureSettings, NetworkSettings
+
+FORMAT = 1
+BUNDLED = "bundled"
+
+
+class CatalogRow(NamedTuple):
+    name: str
+    feature_set: str
+    category: str
+    version: str
+    key_dependent: bool
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    network: NetworkSettings
+    measures: list[str]  # Scaled, and read by the networks.
+    contents: list[str]  # Hashes, each of which gives the networks a rarity.
+    positions: list[str]  # Added to the embedding.
+    columns: dict[str, list[str]]  # The same names, by feature set.
+    versions: dict[str, str]  # By feature set.
+    background_size: int = 0
+
+    @property
+    def features(self) -> list[str]:
+        return self.measures + self.contents + self.positions
+
+    @classmethod
+    def choose(
+        cls, catalog: Sequence[CatalogRow], settings: FeatureSettings, network: NetworkSettings
+    ) -> Self:
+        """The spec that a recipe asks for, given the features in a warehouse."""
+        rows = [row for row in catalog if row.feature_set in (*settings.sets, *settings.custom)]
+        known = {name for row in catalog for name in row[:3]}
+        known |= set(load_recipe("default").features.exclude)  # Inherited, whichever sets a recipe builds.
+        for name in sorted(set(settings.exclude) - known):
+            categories = ", ".join(dict.fromkeys(row.category for row in rows))
+            raise RecipeError(
+                f"{name!r} can't be excluded: it is no feature or category. There are: {categories}."
+            )
+        rows = [row for row in rows if not set(row[:3]) & set(settings.exclude)]
+        rows = [row for row in rows if not (settings.key_invariant and row.key_dependent)]
+        measures = [row.name for row in rows if row.category not in (CONTENT, POSITION)]
+        if not measures:
+            raise RecipeError("The recipe leaves no features to train on.")
+        versions = {row.feature_set: row.version for row in rows}
+        return cls(
+            network,
+            measures,
+            contents=[row.name for row in rows if row.category == CONTENT],
+            positions=[row.name for row in rows if row.category == POSITION],
+            columns={name: [row.name for row in rows if row.feature_set == name] for name in versions},
+            versions=versions,
+        )
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        return cls(**{**values, "network": NetworkSettings(**values["network"])})
+
+    @classmethod
+    def of_file(cls, weights: bytes) -> Self:
+        """Read from a safetensors header, which is a length and then JSON; the library reads it only from paths."""
+        try:
+            header = json.loads(weights[8 : 8 + int.from_bytes(weights[:8], "little")])
+            recorded = json.loads(header["__metadata__"]["patstore"])
+        except (ValueError, KeyError, TypeError):
+            raise ModelError("it is not a patstore model.") from None
+        if recorded["format"] > FORMAT:
+            raise ModelError(f"it has format {recorded['format']}, which needs a newer patstore.")
+        return cls.from_dict(recorded["spec"])
+
+    def file_metadata(self) -> dict[str, str]:
+        return {"patstore": json.dumps({"format": FORMAT, "spec": asdict(self)})}
+
+
+def bundled_weights() -> bytes:
+    return files("patstore.learning").joinpath("bundled", "default.safetensors").read_bytes()

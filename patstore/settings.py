@@ -1,0 +1,113 @@
+"""A recipe's sections. `pipelines/default.toml` explains each parameter; `recipes.py` reads them."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, is_dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+
+from patstore.discovery.piece_settings import PieceSettings
+from patstore.grouping.settings import GroupingSettings
+from patstore.mining.settings import MiningSettings
+
+if TYPE_CHECKING:
+    from patstore.store.staleness import Family
+
+
+class Bounds(NamedTuple):
+    least: float
+    most: float
+
+
+Count = Annotated[int, Bounds(0, 1_000_000)]
+Positive = Annotated[int, Bounds(1, 1_000_000)]
+Width = Annotated[int, Bounds(1, 4096)]
+Share = Annotated[float, Bounds(0, 0.95)]
+Amount = Annotated[float, Bounds(0, 1000)]
+
+
+@dataclass(frozen=True)
+class CandidateSettings:
+    max_notes: Annotated[int, Bounds(0, 32)]
+    common_key: bool
+    single_pieces: bool
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    sets: list[Literal["paper", "family"]]
+    custom: dict[str, str]
+    exclude: list[str]
+    key_invariant: bool
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    hidden: list[Width]
+    dimensions: Width
+    batch_norm: bool
+    dropout: Share
+    distance: Literal["l1", "l2"]
+    significance_width: Annotated[int, Bounds(0, 4096)]
+    significance_members: Annotated[int, Bounds(1, 64)]
+    significance_dropout: Share
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    pairs: Literal["mined", "family"]
+    loss: Literal["hinge", "logistic"]
+    margin: Amount
+    batch_size: Annotated[int, Bounds(3, 100_000)]
+    learning_rate: Amount
+    rate_decay: Annotated[float, Bounds(0, 1)]
+    weight_decay: Amount
+    epoch_batches: Positive
+    max_epochs: Positive
+    patience: Positive
+    validation_share: Annotated[float, Bounds(0.01, 0.5)]
+
+
+@dataclass(frozen=True)
+class DiscoverySettings:
+    method: Literal["dbscan", "grow"]
+    eps_percent: Annotated[float, Bounds(0, 100)]
+    min_points: Annotated[int, Bounds(2, 1000)]
+    pool_share: Annotated[float, Bounds(0.01, 1)]
+    anchors_per_note: Annotated[float, Bounds(0.01, 3)]
+    radius: Amount
+    significance_pull: Amount
+    expected_motifs: Annotated[int, Bounds(1, 50)]
+    min_gain: Share
+
+
+@dataclass(frozen=True)
+class EvaluationSettings:
+    protocol: Literal["clustering", "discovery"]
+    mined_by: Literal["paper", "self"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    grouping: GroupingSettings
+    candidates: CandidateSettings
+    mining: MiningSettings
+    features: FeatureSettings
+    network: NetworkSettings
+    training: TrainingSettings
+    discovery: DiscoverySettings
+    pieces: PieceSettings
+    evaluation: EvaluationSettings
+
+    def parameters(self, **arguments: Any) -> dict[str, Any]:
+        """For the run ledger."""
+        return {**arguments, "recipe": asdict(self)}
+
+    def treats_as_piece(self, family: "Family") -> bool:
+        return family.is_single_piece and self.candidates.single_pieces
+
+
+def signature(*parts: Any) -> str:
+    """A digest of settings and plain values, by which stored work is known to be current."""
+    plain = [asdict(part) if is_dataclass(part) and not isinstance(part, type) else part for part in parts]
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]

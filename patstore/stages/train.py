@@ -1,0 +1,99 @@
+"""`train`: a Lightning run on the warehouse's annotations. No connection is held while it runs."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from patstore.errors import InputError
+from patstore.progress import log
+from patstore.settings import Recipe
+from patstore.stages.build import build
+from patstore.store.connection import Store
+from patstore.store.ledger import now, recorded_run
+from patstore.store.models import (
+    StoredModel,
+    add_losses,
+    add_model,
+    named_model,
+    require_free_name,
+    require_match,
+)
+from patstore.workers import Workers
+
+if TYPE_CHECKING:
+    from patstore.learning.module import SiameseModule
+
+
+def train(
+    store: Store,
+    recipe: Recipe,
+    workers: Workers,
+    *,
+    name: str | None = None,
+    start: str | None = None,
+    seed: int = 0,
+    accelerator: str = "cpu",
+) -> StoredModel:
+    from patstore.stages.training_set import read_training_set
+
+    started_at = now()
+    require_seed(seed)
+    with store.read() as connection:
+        require_free_name(connection, name)
+        parent = named_model(connection, start) if start else None
+    build(store, recipe, workers)
+    with store.read() as connection:
+        if parent:
+            require_match(connection, parent, recipe)
+        training_set = read_training_set(connection, recipe, seed, spec=parent.spec if parent else None)
+
+    from patstore.learning.datamodule import PairBatches
+    from patstore.learning.fitting import fit
+
+    data = PairBatches(training_set, recipe.training, seed, parent.weights if parent else None)
+    weights, curve = fit(data, accelerator)
+    return save_model(
+        store, recipe, weights, name=name, parent=start, seed=seed, curve=curve, started_at=started_at
+    )
+
+
+def save_model(
+    store: Store,
+    recipe: Recipe,
+    weights: bytes,
+    *,
+    name: str | None,
+    parent: str | None = None,
+    seed: int | None = None,
+    curve: Sequence[tuple[int, float | None, float]] = (),
+    started_at: datetime | None = None,
+) -> StoredModel:
+    parameters = recipe.parameters(parent=parent)
+    with recorded_run(
+        store, "train", pipeline=recipe.name, parameters=parameters, seed=seed, started_at=started_at
+    ) as run:
+        model = add_model(run, name, recipe, weights, parent)
+        add_losses(run, None, curve)
+    log.info("Stored model %s.", model.name)
+    return model
+
+
+def save_module(
+    store: Store, module: "SiameseModule", recipe: Recipe | None, name: str | None
+) -> StoredModel:
+    """Store what a user's own Trainer made. A module loaded from a checkpoint no longer knows its recipe."""
+    data = module.data
+    recipe = recipe or getattr(data, "recipe", None)
+    if recipe is None:
+        raise InputError(
+            "This module doesn't know its recipe. Pass the one that it was trained for as `pipeline`."
+        )
+    parent, seed = getattr(data, "parent", None), getattr(data, "seed", None)
+    return save_model(
+        store, recipe, module.model.to_bytes(), name=name, parent=parent, seed=seed, curve=module.curve
+    )
+
+
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < 2**31:
+        raise InputError(f"A seed is a whole number from 0 to {2**31 - 1}, not {seed}.")

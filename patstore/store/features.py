@@ -1,0 +1,69 @@
+"""Feature tables and their catalog."""
+
+from collections.abc import Sequence
+
+from duckdb import DuckDBPyConnection
+
+from patstore.errors import RecipeError
+from patstore.features.catalog import CONTENT, Feature, FeatureSet
+from patstore.learning.spec import CatalogRow
+from patstore.store.derived import drop_discoveries
+from patstore.store.schema import comment, identifier
+
+
+def read_catalog(connection: DuckDBPyConnection) -> list[CatalogRow]:
+    order = "feature_set != 'paper', feature_set != 'family', feature_set, position"
+    rows = connection.table("feature_catalog").order(order).select(*CatalogRow._fields).fetchall()
+    return [CatalogRow(*row) for row in rows]
+
+
+def drop_outdated(connection: DuckDBPyConnection, feature_set: FeatureSet) -> None:
+    """Forget any other version of the set, and all that was discovered with it."""
+    named = {"name": feature_set.name}
+    query = "from feature_catalog where feature_set = $name and version != $version limit 1"
+    if connection.execute(query, {**named, "version": feature_set.version}).fetchall():
+        drop_discoveries(connection, "list_contains(feature_sets, $name)", named)
+        connection.execute("delete from builds where kind = 'features' and name = $name", named)
+        connection.execute("delete from feature_catalog where feature_set = $name", named)
+        connection.execute(f"drop table {identifier(feature_set.table)}")
+
+
+def ensure_table(
+    connection: DuckDBPyConnection, feature_set: FeatureSet, features: Sequence[Feature]
+) -> None:
+    """Make the set's table and catalog rows, unless they are there."""
+    catalog = read_catalog(connection)
+    if stored := [row.name for row in catalog if row.feature_set == feature_set.name]:
+        if stored != [feature.name for feature in features]:
+            raise RecipeError(f"{feature_set.definition}: it must give the same columns for every family.")
+        return
+    owners = {row.name.lower(): row.feature_set for row in catalog}
+    for feature in features:
+        if owner := owners.get(feature.name.lower()):
+            raise RecipeError(
+                f"Feature sets {owner} and {feature_set.name} both have a column {feature.name!r}. Rename yours."
+            )
+        owners[feature.name.lower()] = feature_set.name
+
+    table = identifier(feature_set.table)
+    columns = (f"{identifier(f.name)} {'integer' if f.category == CONTENT else 'float'}" for f in features)
+    connection.execute(f"create table {table} (segment_id bigint not null, {', '.join(columns)})")
+    comment(connection, "table", table, f"A row a segment, with the {feature_set.name} feature set.")
+    comment(connection, "column", f"{table}.segment_id", "The passage.")
+    for feature in features:
+        comment(connection, "column", f"{table}.{identifier(feature.name)}", feature.description)
+    connection.execute(
+        """
+        insert into feature_catalog
+        select unnest($1), $2, unnest($3), unnest($4), $5, $6, unnest(range(len($1))), unnest($7)
+        """,
+        [
+            [feature.name for feature in features],
+            feature_set.name,
+            [feature.category for feature in features],
+            [feature.description for feature in features],
+            feature_set.version,
+            feature_set.table,
+            [feature.key_dependent for feature in features],
+        ],
+    )

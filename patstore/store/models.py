@@ -1,0 +1,96 @@
+"""Finding and storing models. Light to import: a model here is its file's bytes."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from patstore.errors import ModelError
+from patstore.learning.spec import BUNDLED, ModelSpec, bundled_weights
+from patstore.recipes import load_recipe
+from patstore.settings import Recipe
+from patstore.store.ledger import Run
+
+_LARGEST_FILE = 200_000_000
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    name: str
+    weights: bytes
+
+    @property
+    def spec(self) -> ModelSpec:
+        try:
+            return ModelSpec.of_file(self.weights)
+        except ModelError as error:
+            raise ModelError(f"Model {self.name} can't be used: {error}") from None
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.weights).hexdigest()
+
+
+def named_model(connection: DuckDBPyConnection, name: str) -> StoredModel:
+    """A model of this warehouse, the bundled one, or a safetensors file."""
+    if name == BUNDLED:
+        return StoredModel(BUNDLED, bundled_weights())
+    if rows := connection.execute("select name, weights from models where name = ?", [name]).fetchall():
+        return StoredModel(*rows[0])
+    if (path := Path(name)).is_file() and path.stat().st_size < _LARGEST_FILE:
+        return StoredModel(name, path.read_bytes())
+    names = [row[0] for row in connection.execute("select name from models order by run_id").fetchall()]
+    raise ModelError(f"There is no model {name!r}. There are: {', '.join([BUNDLED, *names])}.")
+
+
+def current_model(connection: DuckDBPyConnection, recipe: Recipe) -> StoredModel | None:
+    """The newest trained here for the recipe, else the bundled one if it is what the recipe describes."""
+    query = "select name, weights from models where pipeline = ? order by run_id desc limit 1"
+    if rows := connection.execute(query, [recipe.name]).fetchall():
+        return StoredModel(*rows[0])
+    default = load_recipe("default")
+    fits = (recipe.features, recipe.network) == (default.features, default.network)
+    return StoredModel(BUNDLED, bundled_weights()) if fits else None
+
+
+def require_match(connection: DuckDBPyConnection, model: StoredModel, recipe: Recipe) -> None:
+    """Refuse a model whose features the recipe doesn't build, or that the warehouse has in another version."""
+    stored = dict(connection.execute("select distinct feature_set, version from feature_catalog").fetchall())
+    for name, version in model.spec.versions.items():
+        if name not in (*recipe.features.sets, *recipe.features.custom):
+            raise ModelError(
+                f"Model {model.name} needs the feature set {name}, which the {recipe.name} recipe doesn't build. "
+                "Name the model's own recipe with --pipeline."
+            )
+        if stored.get(name, version) != version:
+            raise ModelError(
+                f"Model {model.name} was trained on version {version} of the feature set {name}, and the "
+                f"warehouse has version {stored[name]}. Train again with `patstore train`."
+            )
+
+
+def require_free_name(connection: DuckDBPyConnection, name: str | None) -> None:
+    if name is not None and not name.strip():
+        raise ModelError("A model's name can't be empty.")
+    if name == BUNDLED or connection.execute("from models where name = ?", [name]).fetchall():
+        raise ModelError(
+            f"There is already a model {name!r}. Choose another name, or `patstore remove` it first."
+        )
+
+
+def add_model(run: Run, name: str | None, recipe: Recipe, weights: bytes, parent: str | None) -> StoredModel:
+    model = StoredModel(f"{recipe.name}-{run.id}" if name is None else name, weights)
+    require_free_name(run.connection, model.name)
+    require_match(run.connection, model, recipe)
+    row = [model.name, run.id, recipe.name, parent, model.spec.features, weights]
+    run.connection.execute("insert into models values (?, ?, ?, ?, ?, ?)", row)
+    return model
+
+
+def add_losses(run: Run, fold: int | None, curve: Sequence[tuple[int, float | None, float]]) -> None:
+    if curve:
+        columns = [list(column) for column in zip(*curve, strict=True)]
+        query = "insert into losses select ?, ?, unnest(?), unnest(?::double[]), unnest(?)"
+        run.connection.execute(query, [run.id, fold, *columns])

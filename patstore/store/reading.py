@@ -1,0 +1,110 @@
+"""Reading families' notes, segments and features, a batch of families at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from patstore.features.catalog import FeatureSet
+from patstore.frames import NOTES
+from patstore.mining.settings import MIN_NOTES
+from patstore.settings import Recipe
+from patstore.store.schema import identifier
+from patstore.store.staleness import Family
+
+_BATCH_NOTES = 20_000  # About 200 MB of features.
+_SONGS = "(select * from songs where family in (select unnest($families)))"
+
+
+def batches(families: Sequence[Family]) -> Iterator[list[Family]]:
+    batch: list[Family] = []
+    notes = 0
+    for family in families:
+        if batch and notes + family.note_count > _BATCH_NOTES:
+            yield batch
+            batch, notes = [], 0
+        batch.append(family)
+        notes += family.note_count
+    if batch:
+        yield batch
+
+
+def by_family(frame: pl.DataFrame, families: Sequence[str]) -> dict[str, pl.DataFrame]:
+    """Split on the `family` column, with an empty frame for a family that has no rows."""
+    parts = frame.partition_by("family", as_dict=True, include_key=False)
+    return {family: parts.get((family,), frame.clear().drop("family")) for family in families}
+
+
+def read_notes(connection: DuckDBPyConnection, families: Sequence[str]) -> pl.DataFrame:
+    """`family`, `song_key` and the columns of `NOTES`, with the songs in name order."""
+    query = f"select family, song_key, notes.* from notes join {_SONGS} using (song_id)"
+    notes = connection.sql(query, params={"families": families}).pl()
+    return notes.select("family", "song_key", *NOTES).sort("song_id", "note_index")
+
+
+def read_segments(connection: DuckDBPyConnection, families: Sequence[str]) -> pl.DataFrame:
+    """`family`, `segment_id` and a span, for every stored segment."""
+    query = f"select family, segments.* from segments join {_SONGS} on song_key = song_key_of(segment_id)"
+    return _in_name_order(connection.sql(query, params={"families": families}).pl())
+
+
+def read_mined(connection: DuckDBPyConnection, families: Sequence[str], pipeline: str) -> pl.DataFrame:
+    """`family`, `pattern`, `segment_id` and a span, a row an occurrence."""
+    query = """
+        select family, pattern, segments.*
+        from mined_occurrences join segments using (segment_id)
+        where pipeline = $pipeline and family in (select unnest($families))
+    """
+    return _in_name_order(
+        connection.sql(query, params={"families": families, "pipeline": pipeline}).pl(), "pattern"
+    )
+
+
+def read_candidates(connection: DuckDBPyConnection, families: Sequence[str], recipe: Recipe) -> pl.DataFrame:
+    """The segments that the recipe's rules give, and none that is stored only because it is annotated."""
+    query = "select segment_id from mined_occurrences where pipeline = $pipeline and family in (select unnest($families))"
+    mined = connection.sql(query, params={"families": families, "pipeline": recipe.name}).pl()["segment_id"]
+    size = pl.col("last_note") - pl.col("first_note") + 1
+    is_short = size.is_between(MIN_NOTES, recipe.candidates.max_notes)
+    return read_segments(connection, families).filter(is_short | pl.col("segment_id").is_in(mined.implode()))
+
+
+def read_annotated(
+    connection: DuckDBPyConnection, families: Sequence[str], marks: bool = False
+) -> pl.DataFrame:
+    """The significant annotations, with the columns of `read_mined`: those from tables, or else the marks."""
+    query = """
+        select distinct family, pattern, segment_id, song_id, first_note, last_note
+        from attached_annotations
+        where label = 'significant' and (mark_id is not null) = $marks and family in (select unnest($families))
+    """
+    return _in_name_order(
+        connection.sql(query, params={"families": families, "marks": marks}).pl(), "pattern"
+    )
+
+
+def with_features(
+    connection: DuckDBPyConnection, segments: pl.DataFrame, columns: Mapping[str, Sequence[str]]
+) -> pl.DataFrame:
+    """Add the named columns of each feature set. Only these segments' rows are read."""
+    ids = segments.select(pl.col("segment_id").unique())
+    connection.register("wanted", ids.to_arrow())
+    for name, features in columns.items():
+        table = identifier(FeatureSet(name, "").table)
+        # A family's rows lie together, so a range of row ids lets the scan skip most of the table.
+        low, high = connection.execute(
+            f"select min(rowid), max(rowid) from {table} semi join wanted using (segment_id)"
+        ).fetchall()[0]
+        selected = ", ".join(map(identifier, ["segment_id", *features]))
+        query = (
+            f"select {selected} from {table} semi join wanted using (segment_id) where rowid between ? and ?"
+        )
+        values = connection.sql(query, params=[low, high]).pl()
+        segments = segments.join(values, on="segment_id", maintain_order="left")
+    connection.unregister("wanted")
+    return segments
+
+
+def _in_name_order(frame: pl.DataFrame, *then: str) -> pl.DataFrame:
+    """Ids depend on the order of ingest, and results mustn't."""
+    return frame.sort("song_id", "first_note", "last_note", *then)

@@ -1,0 +1,2 @@
+-- No segment is stored twice.
+select segment_id from segments group by segment_id having count(*) > 1;
