@@ -10,6 +10,7 @@ from patstore.errors import InputError
 from patstore.ingest import abc_tree
 from patstore.ingest.abc_parser import abc_to_tree
 from patstore.ingest.abc_text import FIELD, is_music, normalised
+from patstore.ingest.limits import MAX_ABC_TUNE_BYTES, MEGABYTE
 from patstore.ingest.pieces import Melody, Piece, notes_frame
 from patstore.ingest.staff import melodies
 from patstore.ingest.text import decode, plain
@@ -46,6 +47,9 @@ def split_tunes(text: str) -> list[str]:
 
 def read_tune(tune: str) -> Piece:
     """One of the texts from `split_tunes`. A fault is returned in the piece."""
+    if len(tune) > MAX_ABC_TUNE_BYTES:
+        error = f"larger than the limit of {MAX_ABC_TUNE_BYTES // MEGABYTE} MB for one tune; split it"
+        return Piece(label=re.sub(r"\s", "", tune.partition("\n")[0])[:20], error=error)
     lines, after = _until_empty_line(tune)
     piece = Piece(metadata=_metadata(lines))
     piece.label = f"X:{piece.metadata.get('number', '')}"

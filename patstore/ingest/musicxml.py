@@ -5,7 +5,8 @@ import zipfile
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement
 
-from music21.musicxml.xmlToM21 import MusicXMLImporter
+from music21 import stream
+from music21.musicxml.xmlToM21 import MusicXMLImporter, PartParser
 
 from patstore.errors import InputError
 from patstore.ingest.limits import check_file_size, check_note_count
@@ -55,14 +56,23 @@ def _read_tree(root: Element) -> list[Piece]:
         _make_partwise(root)
     if root.tag != "score-partwise":
         raise NotAScore("XML that is neither MusicXML nor MEI")
+    listed = {part.get("id"): part for part in root.iter("score-part")}
+    score = stream.Score()
+    score.metadata = MusicXMLImporter().xmlMetadata(root)
     for part in root.findall("part"):
         _number_voices(part)
         _trim(part)
-    for encoding in root.iterfind("identification/encoding"):
-        encoding.clear()  # For files from Finale, music21 would fill a voice's gaps with rests.
-    importer = MusicXMLImporter()
-    importer.xmlRootToScore(root, importer.stream)
-    return read_stream(importer.stream)
+        parser = _PartParser(part, listed.get(part.get("id"), Element("score-part", id="unlisted")))
+        parser.parse()
+        score.insert(0, parser.stream)
+    return read_stream(score)
+
+
+class _PartParser(PartParser):
+    def xmlMeasureToMeasure(self, mxMeasure: Element) -> stream.Measure:
+        # A sorted part is measured from end to end before each insertion, which takes quadratic time.
+        self.stream.isSorted = False
+        return super().xmlMeasureToMeasure(mxMeasure)
 
 
 def _make_partwise(root: Element) -> None:

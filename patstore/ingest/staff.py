@@ -143,6 +143,8 @@ def _place_bars(measures: list[Measure]) -> tuple[list[Bar], list[float]]:
             number = measure.number
         elif not is_pickup and not (index == 0 and len(measures) > 1 and measures[1].number == 1):
             number += 1
+        if abs(number) >= 2**31 or abs(measure.key_sharps or 0) > 21:
+            raise InputError(f"bar {number} has an impossible number or key signature")
         is_barred = measure.meter is not None or len(measures) > 1
         bars.append(
             Bar(number if is_barred else None, onset, length, measure.meter, measure.key_sharps, measure.mode)

@@ -63,7 +63,9 @@ class Row:
         return float(value)
 
     def whole(self, column: str) -> int:
-        if isinstance(text := self.get(column), str) and re.fullmatch(r" *[1-9]\d?[.,]\d{3} *", text):
+        if isinstance(text := self.get(column), str) and text.isdecimal() and len(text) < 10:
+            return int(text)
+        if isinstance(text, str) and re.fullmatch(r" *[1-9]\d?[.,]\d{3} *", text):
             raise self.error(f"{column} is {text!r}; write it with no thousands separator or decimals")
         if not (value := self.real(column)).is_integer():
             raise self.error(f"{column} is {self.text(column)!r}, not a whole number")

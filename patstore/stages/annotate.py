@@ -1,7 +1,7 @@
 """Storing families and annotations for songs that are in the warehouse."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -108,7 +108,7 @@ def store_annotations(
     for key, row in wanted.items():
         try:
             if row.song in known:
-                located.append((*key, table.source, *locate(row.span, notes[row.song], bars[row.song])))
+                located.append((*key, table.source, *locate(row.span, notes(row.song), bars(row.song))))
             elif key not in stored and not table.corpus:
                 faults.append(f"row {row.row}: there is no song {row.song!r}")
         except InputError as error:
@@ -142,11 +142,16 @@ def _songs_by_name(songs: Sequence[Song], table: Table) -> dict[str, Song]:
     return by_file | {song.song_id: song for song in songs}
 
 
-def _by_song(connection: DuckDBPyConnection, table: str, song_ids: set[str]) -> dict[str, pl.DataFrame]:
-    query = "from query_table($1) where song_id in (select unnest($2::varchar[])) order by song_id, onset"
-    rows = connection.sql(query, params=[table, sorted(song_ids)]).pl()
-    parts = rows.partition_by("song_id", as_dict=True)
-    return defaultdict(rows.clear, {str(key[0]): part for key, part in parts.items()})
+def _by_song(connection: DuckDBPyConnection, table: str, song_ids: set[str]) -> Callable[[str], pl.DataFrame]:
+    """Look up a song's rows. Slicing on demand takes far less memory than a frame for each song."""
+    connection.register(
+        "wanted", pl.DataFrame({"song_id": list(song_ids)}, {"song_id": pl.String}).to_arrow()
+    )
+    query = "from query_table($1) semi join wanted using (song_id) order by song_id, onset"
+    rows = connection.sql(query, params=[table]).pl()
+    runs = rows.with_row_index().group_by("song_id").agg(pl.col("index").min(), pl.len())
+    slices = {song_id: (start, length) for song_id, start, length in runs.rows()}
+    return lambda song_id: rows.slice(*slices.get(song_id, (0, 0)))
 
 
 def _frame(rows: Sequence[tuple[object, ...]]) -> pl.DataFrame:

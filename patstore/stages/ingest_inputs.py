@@ -17,9 +17,9 @@ from patstore.ingest.identity import FileChanges, compare_files
 from patstore.ingest.labels import Table, read_annotations, read_families
 from patstore.ingest.notelist import read_note_list
 from patstore.ingest.pieces import Piece
-from patstore.ingest.readers import guarded
+from patstore.ingest.readers import format_of, guarded
 from patstore.ingest.scan import Scan
-from patstore.ingest.sources import entry_of, source_of
+from patstore.ingest.sources import entry_of, source_of, stem
 from patstore.stages.annotate import FRAME
 from patstore.workers import Workers
 
@@ -126,7 +126,8 @@ def _source_of(kind: str, piece: Piece) -> str:
     """A named song replaces the one of that name. Others are known by their notes, and replace none."""
     if piece.song_id:
         return f"<{kind} {piece.song_id}>"
-    piece.song_id = piece.label = piece.title or kind
+    name = piece.title or kind
+    piece.song_id = piece.label = stem(name) if format_of(name) else name  # music21 may title it by its file.
     return f"<{kind} {digest(repr([piece.title, *map(notes_digest, piece.melodies)]).encode())[:16]}>"
 
 

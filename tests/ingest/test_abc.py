@@ -113,6 +113,7 @@ def test_what_is_passed_over_is_counted():
         ("K:C", "C>>>D", "broken rhythm"),
         ("K:C", "Z999999999 | C", "100,000 bars"),
         pytest.param("K:C", "CDEF|" * 25_001, "100,000 notes", id="long"),
+        pytest.param("K:C", "CDEF|" * 500_000, "2 MB", id="large"),
     ],
 )
 def test_a_bad_tune_has_a_reason_and_spoils_no_other(header, body, cause):

@@ -60,6 +60,7 @@ def test_scores_one_after_another_are_pieces():
         ("**kern\n4c\n", "cut short"),
         ("Dear Sir,", "line 1"),
         (kern("4cccccccc"), "outside MIDI's range"),
+        (kern("=99999999999 4c =2 4d"), "impossible number"),
         pytest.param(kern("4c " * 100_001), "100,000 notes", id="long"),
     ],
 )

@@ -1,6 +1,7 @@
 """MusicXML, MEI and music21 streams, which share their last step."""
 
 import pytest
+import verovio
 from music21 import converter, harmony, instrument, note, stream
 
 from patstore.errors import InputError
@@ -68,6 +69,11 @@ def test_a_change_of_transposition_ties_as_drawn_words_and_fermatas():
     ]
 
 
+def test_a_part_that_the_part_list_forgot_is_read():
+    text = musicxml(xml_note("C4", 3)).replace('<part id="P">', '<part id="Q">')
+    assert triples(piece_of("a.xml", text)) == [[(0, 3, 60)]]
+
+
 def test_timewise_musicxml():
     text = musicxml(xml_note("C4", 3)).replace("partwise", "timewise")
     text = text.replace('<part id="P"><measure number="1">', '<measure number="1"><part id="P">')
@@ -128,6 +134,16 @@ def test_mei_endings_editorial_markup_long_rests_and_fermatas():
     piece = piece_of("a.mei", mei(music + mei_bar(mei_note("e", 1), mei_note("c", 1))))
     assert triples(piece) == [[(0, 4, 67), (12, 4, 71), (16, 4, 64)], [(16, 4, 60)]]
     assert column(piece, "phrase") == [0, 1, 2]
+
+
+def test_mei_as_verovio_writes_it_equals_its_kern_source():
+    source = (corpus_folder() / "bach/bwv281.krn").read_bytes()
+    toolkit = verovio.toolkit()
+    toolkit.loadData(source.decode("latin-1"))
+    converted, original = piece_of("a.mei", toolkit.getMEI()), piece_of("a.krn", source)
+    assert triples(converted) == triples(original)
+    assert column(converted, "beat") == column(original, "beat")
+    assert column(converted, "phrase") == column(original, "phrase")
 
 
 def test_each_mei_movement_is_a_piece():
