@@ -26,7 +26,8 @@ def piece_motifs(notes: pl.DataFrame, settings: PieceSettings, top: int | None =
         return MOTIFS.to_frame()
     line = join_voices(notes)
     candidates = candidate_passages(line, max(settings.candidates, 5 * (top or 0)))
-    sections, figures = [], []
+    sections: list[Motif] = []
+    figures: list[Motif] = []
     for first, stop in candidates.spans:
         motif = find_occurrences(line, first, stop, settings.tolerance)
         if np.ptp(line.onset[motif.first]) == 0:  # Another voice that doubles a passage is no return of it.

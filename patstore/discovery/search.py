@@ -14,7 +14,7 @@ from patstore.errors import InputError
 from patstore.frames import SPAN
 from patstore.grouping.melodies import Melodies
 
-HITS = pl.Schema({**SPAN, "distance": pl.Float64})
+HITS = pl.Schema([*SPAN.items(), ("distance", pl.Float64())])
 MAX_QUERY_NOTES = 2_000
 
 _CONTEXT_NOTES = 6
