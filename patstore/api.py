@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from patstore.progress import log
 from patstore.recipes import load_recipe
+from patstore.settings import Recipe
 from patstore.stages import inspect
 from patstore.store.connection import Store
 from patstore.workers import Workers
@@ -21,9 +22,10 @@ if TYPE_CHECKING:
     from patstore.stages.evaluate import Evaluation
     from patstore.stages.ingest_inputs import Source, TableSource
     from patstore.stages.ingest_result import IngestResult
+    from patstore.store.marks import Mark
 
 DEFAULT_PATH = "warehouse/patstore.duckdb"
-Pipeline = str | Path
+Pipeline = str | Path | Recipe
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,7 @@ class Warehouse:
                 log.error("%s", line)
         if train:
             self.train(pipeline)
-        return RunResult(ingested, self.discover(pipeline, top=top), None)
+        return RunResult(ingested, self.discover(pipeline, top=top), self.report())
 
     def demo(self, train: bool = False) -> RunResult:
         """The whole job on Essen folk songs or, with `train`, on synthetic ones. Their files go beside the warehouse."""
@@ -168,6 +170,60 @@ class Warehouse:
         from patstore.stages.search import search
 
         return search(self.store, melody=melody, passage=passage, motif=motif, rhythm=rhythm, top=top)
+
+    def report(
+        self,
+        output: str | Path | None = None,
+        *,
+        families: Sequence[str] = (),
+        pipeline: Pipeline | None = None,
+    ) -> Path:
+        """Write the stored motifs as one HTML file, by default beside the warehouse. Returns its path."""
+        from patstore.stages.report import report
+        from patstore.stages.results import complete_results
+
+        with self._workers as workers:
+            complete_results(self.store, pipeline, workers)
+            return report(self.store, output, families, workers)
+
+    def serve(
+        self, port: int = 8765, *, pipeline: Pipeline | None = None, annotator: str | None = None
+    ) -> None:
+        """Serve the report's views on loopback, with search, marking and retraining, until Ctrl-C."""
+        from patstore.stages.serve import serve
+
+        with self._workers as workers:
+            serve(self.store, port, pipeline, annotator, self.retrain, workers)
+
+    def mark(self, action: str, **target: Any) -> Mark:
+        """Record a judgement: `significant` or `trivial` for a `motif`; `remove`, `add` or `new` for a `passage`.
+
+        Takes `motif`, `passage` as (song_id, first_note, last_note), `name`, `family` and `annotator`.
+        """
+        from patstore.stages.marks import mark
+
+        return mark(self.store, action, **target)
+
+    def undo(self, mark_id: int | None = None) -> Mark:
+        """Take back the last mark, or the one with this id. Returns it."""
+        from patstore.stages.marks import undo
+
+        return undo(self.store, mark_id)
+
+    def export(
+        self,
+        what: str,
+        output: str | Path,
+        *,
+        format: str | None = None,
+        families: Sequence[str] = (),
+        pipeline: Pipeline | None = None,
+    ) -> list[Path]:
+        """Write `motifs`, `annotations` or a table as csv, json, mirex, musicxml or parquet. Returns the files."""
+        from patstore.stages.export import export
+
+        with self._workers as workers:
+            return export(self.store, what, output, format, families, pipeline, workers)
 
     def motifs(self) -> pl.DataFrame:
         """The `motifs` view: a row an occurrence, by family and rank."""

@@ -32,6 +32,14 @@ def load_recipe(pipeline: "str | Path | Recipe") -> Recipe:
         raise RecipeError(f"{path}: {error}") from None
 
 
+def recorded_recipe(values: dict[str, Any]) -> Recipe:
+    """A recipe as a run's parameters hold it."""
+    try:
+        return _checked(Recipe, _merged(_built_in("default"), values), "")
+    except RecipeError as error:
+        raise RecipeError(f"The recorded recipe no longer fits: {error} Name one with --pipeline.") from None
+
+
 def _users_recipe(path: Path) -> Recipe:
     from patstore.ingest.text import decode
 

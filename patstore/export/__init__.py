@@ -1,0 +1,1 @@
+"""Motifs and scores as the files that other programs read."""

@@ -1,0 +1,137 @@
+"""`export`: motifs, annotations or any table, as files for other programs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from itertools import count
+from pathlib import Path
+
+import polars as pl
+
+from patstore.errors import InputError
+from patstore.export.motifs import mirex_lines, write_csv, write_json
+from patstore.export.musicxml import Occurrence, piece_musicxml
+from patstore.progress import log, progress
+from patstore.report.song import Song
+from patstore.report.written import write_down
+from patstore.settings import Recipe
+from patstore.stages.report_data import FamilyReader, require_families
+from patstore.stages.results import complete_results
+from patstore.store.connection import Store
+from patstore.store.outputs import output_path, replacing, require_writable
+from patstore.store.schema import identifier, scripts
+from patstore.workers import Workers
+
+_FORMATS = {"motifs": ("csv", "json", "mirex", "musicxml", "parquet"), "annotations": ("csv", "parquet")}
+_FILE_A_PIECE = {"mirex": ".txt", "musicxml": ".musicxml"}
+_SUFFIXES = {"txt": "mirex", "xml": "musicxml"}
+_ANNOTATIONS = """
+    select distinct song_id, pattern, first_note, last_note, label, annotator, family
+    from attached_annotations order by family, pattern, song_id, first_note, last_note, label, annotator
+"""
+_RELATIONS = "select table_name from information_schema.tables where table_catalog = current_database()"
+
+
+def export(
+    store: Store,
+    what: str,
+    output: str | Path,
+    form: str | None,
+    families: Sequence[str],
+    pipeline: str | Path | Recipe | None,
+    workers: Workers,
+) -> list[Path]:
+    """Returns the files written. `form` defaults to what the name of `output` says."""
+    what, relations = what.lower(), [row[0] for row in store.rows(_RELATIONS)]
+    if what not in relations:
+        hint = "".join(f" Did you mean {close}?" for close in get_close_matches(what, relations, 1))
+        raise InputError(f"There is no {what!r} to export. Name motifs, annotations or a table.{hint}")
+    form = _format(what, Path(output), form)
+    if families and (what not in _FORMATS or form == "parquet"):
+        raise InputError("Parquet holds a whole table, so it takes no --family.")
+    if what == "motifs":
+        complete_results(store, pipeline, workers)
+    if form == "parquet":
+        path = output_path(store, output)
+        with replacing(path) as draft, store.read() as connection:
+            connection.sql(f"from {identifier(what)}").to_parquet(str(draft), compression="zstd")
+        return [path]
+
+    require_families(families, [row[0] for row in store.rows("select family from families")])
+    frame = store.frame(scripts("reports")["exported_motifs"] if what == "motifs" else _ANNOTATIONS)
+    frame = frame.filter(pl.col("family").is_in(list(families))) if families else frame
+    if form in _FILE_A_PIECE:
+        return _export_pieces(store, frame, families, Path(output).expanduser().absolute(), form)
+    if what == "annotations" and store.rows("from detached_annotations limit 1"):
+        log.warning("Annotations whose notes have changed are left out: see the view detached_annotations.")
+    path = output_path(store, output)
+    # The byte order mark tells spreadsheets that the text is UTF-8.
+    encoding, write = ("utf-8-sig", write_csv) if form == "csv" else ("utf-8", write_json)
+    with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+        write(frame, file)
+    return [path]
+
+
+def _format(what: str, output: Path, form: str | None) -> str:
+    allowed = _FORMATS.get(what, ("parquet",))
+    suffix = output.suffix.lower().lstrip(".")
+    chosen = form.lower() if form else _SUFFIXES.get(suffix, suffix) or (len(allowed) == 1 and allowed[0])
+    if chosen not in allowed:
+        other = "" if what in _FORMATS else " For CSV or JSON, use `patstore sql`."
+        raise InputError(
+            f"{what} can be exported as {', '.join(allowed)}: end the file's name so, or give --format.{other}"
+        )
+    return str(chosen)
+
+
+def _export_pieces(
+    store: Store, occurrences: pl.DataFrame, families: Sequence[str], output: Path, form: str
+) -> list[Path]:
+    """A file a piece in the folder `output`, which may instead name the file of an only piece."""
+    query = "select family, piece_id, list(song_id) from songs group by all order by all"
+    pieces = [row for row in store.rows(query) if not families or row[0] in families]
+    if output.suffix.lower() in (_FILE_A_PIECE[form], ".xml") and not output.is_dir():
+        if len(pieces) > 1:
+            raise InputError(
+                f"There are {len(pieces):,} pieces, and each needs a file. Name a folder instead."
+            )
+        paths = [output]
+    else:
+        paths = [output / f"{name}{_FILE_A_PIECE[form]}" for name in _file_names([row[1] for row in pieces])]
+    require_writable(store, paths)
+    with store.read() as connection:
+        reader = FamilyReader(connection, sorted({row[0] for row in pieces}), plots=False)
+    by_song = occurrences.partition_by("song_id", as_dict=True)
+    songs: dict[str, Song] = {}
+    for (family, _, song_ids), path in progress(zip(pieces, paths, strict=True), "Exporting", len(paths)):
+        if song_ids[0] not in songs:
+            songs = {song.song_id: song for song in reader.songs(family)}
+        voices = [song for song in songs.values() if song.song_id in song_ids]
+        own = pl.concat([by_song.get((song.song_id,), occurrences.clear()) for song in voices])
+        with replacing(path) as draft:
+            draft.write_bytes((_mirex if form == "mirex" else _musicxml)(voices, own))
+    return paths
+
+
+def _mirex(voices: list[Song], occurrences: pl.DataFrame) -> bytes:
+    notes = {song.song_id: song.notes for song in voices}
+    return "".join(mirex_lines(occurrences.sort("rank", "onset", "song_id"), notes)).encode()
+
+
+def _musicxml(voices: list[Song], occurrences: pl.DataFrame) -> bytes:
+    by_song: dict[str, list[Occurrence]] = defaultdict(list)
+    for song_id, rank, first, last in occurrences.select("song_id", "rank", "first_note", "last_note").rows():
+        by_song[song_id].append((rank, first, last))
+    return piece_musicxml([write_down(song) for song in voices], by_song)
+
+
+def _file_names(piece_ids: Sequence[str]) -> Iterator[str]:
+    """An id can hold anything, and some file systems ignore case."""
+    taken: set[str] = set()
+    for piece_id in piece_ids:
+        safe = re.sub(r'[\x00-\x1f<>:"/\\|?*]|^\.', "_", piece_id).encode()[:200].decode(errors="ignore")
+        options = (safe if number == 1 else f"{safe}-{number}" for number in count(1))
+        name = next(option for option in options if option.casefold() not in taken)
+        taken.add(name.casefold())
+        yield name
