@@ -46,6 +46,7 @@ class NetworkSettings:
     dimensions: Width
     batch_norm: bool
     dropout: Share
+    position_weight: Amount
     distance: Literal["l1", "l2"]
     significance_width: Annotated[int, Bounds(0, 4096)]
     significance_members: Annotated[int, Bounds(1, 64)]
@@ -61,10 +62,12 @@ class TrainingSettings:
     learning_rate: Amount
     rate_decay: Annotated[float, Bounds(0, 1)]
     weight_decay: Amount
+    embedding_sparsity: Amount
+    significance_sparsity: Amount
     epoch_batches: Positive
     max_epochs: Positive
     patience: Positive
-    validation_share: Annotated[float, Bounds(0.01, 0.5)]
+    validation_share: Annotated[float, Bounds(0, 0.5)]
 
 
 @dataclass(frozen=True)

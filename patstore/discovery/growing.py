@@ -30,7 +30,8 @@ def grow_clusters(
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Distinct clusters of two or more pool rows that don't overlap, and the belief in each.
 
-    Every anchor votes for its cluster with its own probability, weighted by the share of songs reached.
+    Every anchor votes for its cluster with its own probability. The vote counts most when the cluster reaches
+    every song, once.
     """
     note_count = int(song_sizes.sum())
     stride = -(-note_count // _ANCHOR_NOTES)
@@ -50,9 +51,10 @@ def grow_clusters(
         near = np.flatnonzero(slack > 0)
         members = _without_overlaps(near[np.argsort(-slack[near], kind="stable")].tolist(), ends, note_count)
         if len(members) > 1:
-            reached = len(set(pool.song[members].tolist())) / len(song_sizes)
+            songs = len(set(pool.song[members].tolist()))
+            weight = songs / len(song_sizes) * songs / len(members)
             cluster = tuple(sorted(members))
-            beliefs[cluster] = beliefs.get(cluster, 0.0) + float(probability[anchor]) * reached
+            beliefs[cluster] = beliefs.get(cluster, 0.0) + float(probability[anchor]) * weight
     return [np.array(cluster) for cluster in beliefs], np.array(list(beliefs.values()))
 
 

@@ -1,4 +1,4 @@
-"""What is known of each note once its family is in one key and aligned. `family.py` reads these off segments."""
+"""What is known of each note once its family is in one key and aligned."""
 
 import numpy as np
 import polars as pl
@@ -11,37 +11,30 @@ _STEP_OF_PITCH_CLASS = np.array([0, 0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6])
 _WIDEST_STEP = 5
 
 DESCRIPTIONS = {
-    "strength": "beat strength (guessed without a meter)",
-    "length": "log2 of the time to the next note, against the song's mean",
-    "length_change": "`length` less that of the note before",
-    "rest": "whether a rest follows",
-    "melisma": "whether no syllable starts on it, against the song's mean",
-    "opens_phrase": "whether it opens a phrase (guessed without marks)",
+    "strength": "beat strength, guessed where there is no meter",
+    "length": "log2 of the time to the next note, less the song's mean",
+    "melisma": "whether no syllable starts on it, less the song's mean",
+    "opens_word": "whether a word starts on it, less the song's mean",
+    "opens_phrase": "whether it opens a phrase, guessed where none is marked",
     "ends_phrase": "whether it ends a phrase",
     "phrase_place": "place in the phrase, from 0 to 1",
-    "since_opening": "log of 1 + the notes since the phrase opened",
-    "until_ending": "log of 1 + the notes until the phrase ends",
+    "since_opening": "log of 1 + the notes since its phrase opened",
+    "until_ending": "log of 1 + the notes until its phrase ends",
     "song_place": "place in the song, from 0 to 1",
     "last_phrase": "whether it is in the last phrase",
-    "step": "scale steps above the family's major tonic",
-    "step_in": "scale steps from the note before",
-    "step_out": "scale steps to the next note",
-    "leap_in": "size of `step_in`, up to 5",
-    "leap_out": "size of `step_out`, up to 5",
+    "leap_in": "scale steps from the note before, up to 5",
     "height": "pitch as a standard score within the song",
-    "summit": "whether it is the song's highest pitch",
-    "above_final": "scale steps above the song's last note",
+    "tops_phrase": "whether it is its phrase's highest pitch",
+    "floors_phrase": "whether it is its phrase's lowest pitch",
     "on_final": "whether it has the scale degree of the song's last note",
-    "in_triad": "whether it is in the triad on the song's last note",
     "same_step": "share of the other songs whose aligned note has its pitch",
-    "same_approach": "share of the other songs whose aligned note has its `step_in`",
+    "same_approach": "share of the other songs whose aligned note is reached by the same interval",
     "same_length": "share of the other songs whose aligned note is about as long",
 }
-_AVERAGED = (
-    "strength length length_change rest melisma opens_phrase ends_phrase phrase_place song_place last_phrase "
-    "leap_in leap_out summit same_step"
-).split()
-DESCRIPTIONS |= {f"aligned_{name}": f"`{name}`, averaged over the aligned notes" for name in _AVERAGED}
+_AVERAGED = ("strength", "length", "opens_phrase", "ends_phrase", "last_phrase", "leap_in", "same_step")
+DESCRIPTIONS |= {
+    f"aligned_{name}": f"{DESCRIPTIONS[name]}; averaged over its aligned notes" for name in _AVERAGED
+}
 
 
 def describe_notes(notes: pl.DataFrame) -> tuple[dict[str, np.ndarray], Alignment]:
@@ -57,12 +50,16 @@ def describe_notes(notes: pl.DataFrame) -> tuple[dict[str, np.ndarray], Alignmen
 
 def _own_traits(notes: pl.DataFrame) -> pl.DataFrame:
     semitones = notes["pitch"].to_numpy().astype(np.int64) - TONIC
-    onset, index, pitch, step = (pl.col(name) for name in ("onset", "note_index", "pitch", "step"))
+    onset, index, pitch, step, lyric = map(pl.col, ("onset", "note_index", "pitch", "step", "lyric"))
     song, phrase = "song", ("song", "phrase")
-    log_gap, unsung = pl.col("gap").log(2), pl.col("lyric").is_null().cast(pl.Float64)
+    log_gap = pl.col("gap").log(2)
     place = (onset - onset.first()) / (onset.last() - onset.first() + 1e-6)
-    above_final = step - step.last().over(song)
-    step_in, step_out = step.diff().fill_null(0).over(song), (-step.diff(-1)).fill_null(0).over(song)
+
+    def centred(values: pl.Expr) -> pl.Expr:
+        # Songs with no lyrics, or in other note values, then look like any other.
+        return values.cast(pl.Float64) - values.mean().over(song)
+
+    inner_leap = pl.col("leap_in") * (1 - pl.col("opens_phrase"))
     return (
         notes.lazy()
         .with_columns(
@@ -75,10 +72,10 @@ def _own_traits(notes: pl.DataFrame) -> pl.DataFrame:
             opens_song=index == 0,
             ends_song=index == index.last().over(song),
             strength="beat_strength",
-            length=log_gap - log_gap.mean().over(song),
-            length_change=log_gap.diff().fill_null(0).over(song),
-            rest=pl.col("gap") - pl.col("duration") > 0.2 * pl.col("gap"),
-            melisma=unsung - unsung.mean().over(song),
+            length=centred(log_gap),
+            length_change=log_gap.diff() * (index > 0),
+            melisma=centred(lyric.is_null()),
+            opens_word=centred(~lyric.str.starts_with("-").fill_null(True)),
             opens_phrase=index == index.first().over(phrase),
             ends_phrase=index == index.last().over(phrase),
             phrase_place=place.over(phrase),
@@ -86,17 +83,20 @@ def _own_traits(notes: pl.DataFrame) -> pl.DataFrame:
             until_ending=(index.last().over(phrase) - index).log1p(),
             song_place=place.over(song),
             last_phrase=pl.col("phrase") == pl.col("phrase").last().over(song),
-            step_in=step_in,
-            step_out=step_out,
-            leap_in=step_in.abs().clip(0, _WIDEST_STEP),
-            leap_out=step_out.abs().clip(0, _WIDEST_STEP),
-            height=((pitch - pitch.mean()) / (pitch.std(ddof=0) + 1e-6)).over(song),
-            summit=pitch == pitch.max().over(song),
-            above_final=above_final,
-            on_final=above_final % 7 == 0,
-            in_triad=(above_final % 7).is_in([0, 2, 4]),
+            step_in=step.diff() * (index > 0),
+            height=centred(pitch) / (pitch.std(ddof=0).over(song) + 1e-6),
+            tops_phrase=step == step.max().over(phrase),
+            floors_phrase=step == step.min().over(phrase),
+            on_final=(step - step.last().over(song)) % 7 == 0,
         )
         .cast(pl.Float64)
+        .fill_null(0)
+        .with_columns(
+            step_out=pl.col("step_in").shift(-1, fill_value=0),
+            leap_in=pl.col("step_in").abs().clip(0, _WIDEST_STEP),
+            length_before=pl.col("length").shift(1, fill_value=0) * (1 - pl.col("opens_song")),
+        )
+        .with_columns(leap_rank=inner_leap - inner_leap.max().over(song))
         .collect(engine="in-memory")
     )
 

@@ -56,10 +56,22 @@ class SiameseModule(LightningModule):
             loss = loss + functional.binary_cross_entropy_with_logits(logits, targets)
         return loss
 
+    def penalty(self) -> Tensor | float:
+        """Sparsity: with about a hundred annotated patterns, most features must be left unused."""
+        penalty: Tensor | float = 0.0
+        if self.settings.embedding_sparsity:
+            inputs = self.model.embedder.get_parameter("0.weight")
+            penalty += self.settings.embedding_sparsity * inputs.norm(dim=0).sum()
+        if self.settings.significance_sparsity and (judges := self.model.judges):
+            penalty += (
+                self.settings.significance_sparsity * judges.hidden.weight.abs().sum() / len(judges.bias)
+            )
+        return penalty
+
     def training_step(self, batch: PairBatch) -> Tensor:
         loss = self.loss(batch)
         self._losses.append(loss.detach())  # Logging each step would take longer than the step.
-        return loss
+        return loss + self.penalty()
 
     def validation_step(self, batch: PairBatch) -> None:
         loss = self.loss(batch)
@@ -74,11 +86,10 @@ class SiameseModule(LightningModule):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         settings = self.settings
-        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
         # The fused optimiser is faster, but Lightning can't clip its gradients under mixed precision.
         fused = self.trainer.precision == "32-true" and self.device.type in ("cpu", "cuda")
         optimizer = torch.optim.AdamW(
-            trained, settings.learning_rate, weight_decay=settings.weight_decay, fused=fused
+            self.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=fused
         )
         return [optimizer], [torch.optim.lr_scheduler.ExponentialLR(optimizer, settings.rate_decay)]
 

@@ -18,7 +18,6 @@ from patstore.learning.spec import ModelSpec
 
 _WIDEST_SCORE = 4.0  # Standard scores are clipped: polynomial coefficients have very long tails.
 _RAREST_SHARE = 0.01
-_POSITION_WEIGHT = 2.0
 # Significance is trained with a quarter of its examples significant, and about 1.2% of all candidates are.
 _PRIOR_SHIFT = -3.3
 _ROWS_AT_ONCE = 16_384
@@ -50,15 +49,12 @@ class MotifModel(nn.Module):
             layers += [nn.BatchNorm1d(following)] if settings.batch_norm else []
             layers += [nn.Dropout(settings.dropout)]
         self.embedder = nn.Sequential(*layers, nn.Linear([width, *settings.hidden][-1], settings.dimensions))
-        self.position_weight = nn.Parameter(
-            torch.tensor(_POSITION_WEIGHT), requires_grad=bool(spec.positions)
-        )
         self.judges = _Ensemble(width, spec) if settings.significance_width else None
 
     def forward(self, inputs: Tensor) -> Tensor:
         """The embedding."""
         learned = self.embedder(inputs[:, : self.width])
-        return torch.cat([learned, self.position_weight * inputs[:, self.width :]], dim=1)
+        return torch.cat([learned, self.spec.network.position_weight * inputs[:, self.width :]], dim=1)
 
     def distance(self, left: Tensor, right: Tensor) -> Tensor:
         return torch.linalg.vector_norm(left - right, 1 if self.spec.network.distance == "l1" else 2, dim=1)

@@ -24,6 +24,8 @@ def validation_rows(
     examples: pl.DataFrame, share: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Masks for training and for validation: whole families, or whole patterns where families are few."""
+    if not share:
+        return np.ones(examples.height, bool), np.ones(examples.height, bool)
     significant = examples.filter(role=SIGNIFICANT)
     by_family = significant["family"].n_unique() >= _FEWEST_FAMILIES_TO_SPLIT
     unit = "family" if by_family else "pattern"

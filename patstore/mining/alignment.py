@@ -34,6 +34,13 @@ _POWER_STEPS = 6
 class Alignment:
     affinity: np.ndarray  # A row a note, a column a reference note. A sure match in one song adds 1.
     references: np.ndarray  # The row of each reference note.
+    stretch_starts: np.ndarray  # The column at which each reference song, or stretch of a long one, starts.
+
+    def best_matches(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each note and reference stretch: the row of its likeliest match there, and that one's affinity."""
+        stretches = np.split(self.affinity, self.stretch_starts[1:], axis=1)
+        columns = np.column_stack([stretch.argmax(axis=1) for stretch in stretches]) + self.stretch_starts
+        return self.references[columns], np.take_along_axis(self.affinity, columns, axis=1)
 
     def average(self, values: np.ndarray) -> np.ndarray:
         """For each note, the mean of the columns of `values` over the notes that it is aligned with."""
@@ -68,7 +75,7 @@ def align(song: np.ndarray, step: np.ndarray, traits: np.ndarray) -> Alignment:
     work = np.zeros((6, _STRETCH_NOTES + 2, _STRETCH_NOTES + 2))
     bounds = np.cumsum([0, *map(len, stretches)])
     _align_all(step, traits, bounds, chosen, work, affinity)
-    return Alignment(affinity, references)
+    return Alignment(affinity, references, np.cumsum([0, *np.diff(bounds)[chosen[:-1]]]))
 
 
 @numba.njit(cache=True, fastmath=True)
