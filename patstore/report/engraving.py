@@ -31,14 +31,15 @@ _OPTIONS = {
     **{f"pageMargin{side}": 0 for side in ("Top", "Bottom", "Left", "Right")},
 }
 _ONE_THREAD = threading.Lock()
+_DOCUMENT_ID = re.compile(r' id="(\w+)"')
 _GLYPH = re.compile(r'<g id="(E[0-9A-F]{3})-\w+"><path [^>]*? d="([^"]*)"')
 _HEIGHT = re.compile(r'class="definition-scale"[^>]*viewBox="0 0 \d+ (\d+)"')
 _STAFF = re.compile(r'<g class="staff"><path d="M(\d+) (\d+) L(\d+) \d+"[^>]*>(?:<path [^>]*>){4}')
 _MEASURE_END = re.compile(r'<g class="systemMilestoneEnd.*', re.DOTALL)
 # Each starts with `<`, which Verovio escapes in lyrics, so text is never touched.
 _NOTE_ID = re.compile(r'<g id="note-(\d+)-\d+"')
-_OTHER_ID = re.compile(r'<(g|tspan) id="[^"]*"')
-_USE = re.compile(r'<use href="#(E[0-9A-F]{3})-\w+"')
+_OTHER_IDS = {f"<{tag}": re.compile(f'<{tag} id="[^"]*"') for tag in ("g", "tspan")}
+_PLACEHOLDER = re.compile(r'<g class="[^"]*placeholder[^"]*"><ellipse [^>]*></g>')
 
 
 class Engraved(NamedTuple):
@@ -75,7 +76,11 @@ def _render(mei: str, glyphs: dict[str, str]) -> list[Engraved]:
         definitions, _, body = toolkit.renderToSVG().partition("</defs>")
     glyphs.update(_GLYPH.findall(definitions))
     height = int(_HEIGHT.findall(body)[0])
-    body = _USE.sub(r'<use href="#\1"', _OTHER_ID.sub(r"<\1", _NOTE_ID.sub(r'<g data-note="\1"', body)))
+    body = _NOTE_ID.sub(lambda match: f'<g data-note="{match[1]}"', body)
+    for tag, with_id in _OTHER_IDS.items():
+        body = with_id.sub(tag, body)
+    # Glyphs' ids end in their document's, and the page keeps one outline of each.
+    body = _PLACEHOLDER.sub("", body).replace(f'-{_DOCUMENT_ID.findall(definitions)[0]}"', '"')
     measures = []
     for markup in _MEASURE_END.sub("", body).split('<g class="measure">')[1:]:
         left, top, right = map(int, _STAFF.findall(markup)[0])
@@ -90,4 +95,5 @@ def _toolkit() -> Any:
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
     toolkit.setOptions(_OPTIONS)
+    toolkit.setInputFrom("mei")
     return toolkit

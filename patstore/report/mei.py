@@ -22,24 +22,22 @@ def bars_mei(score: Score, first: int, stop: int) -> str:
     bars = score.bars[first:stop]
     measures = []
     for bar, before in zip(bars, [bars[0], *bars], strict=False):
-        now, then = bar.signature, before.signature
-        changes = _key(now.sharps) * (now.sharps != then.sharps) + _meter(now.meter) * (
-            now.meter != then.meter
-        )
-        content = _clef(now.clef) * (now.clef != then.clef) + _layer(score, bar)
+        changes = _signs(bar.signature, before.signature)
         barline = "end" if bar is score.bars[-1] else "single" if bar.measure.has_barline else "invis"
         measures.append(f"<scoreDef>{changes}</scoreDef>" * bool(changes))
-        measures.append(_MEASURE.format(barline, content, "".join(_ties(bar, bar is bars[-1]))))
-    return _DOCUMENT.format(_opening(bars[0].signature), "".join(measures))
+        measures.append(_MEASURE.format(barline, _layer(score, bar), "".join(_ties(bar, bar is bars[-1]))))
+    return _DOCUMENT.format(_signs(bars[0].signature), "".join(measures))
 
 
 def signature_mei(signature: Signature) -> str:
     """An empty measure, from which the page takes the signs that open a line."""
-    return _DOCUMENT.format(_opening(signature), _MEASURE.format("invis", "", ""))
+    return _DOCUMENT.format(_signs(signature), _MEASURE.format("invis", "", ""))
 
 
-def _opening(signature: Signature) -> str:
-    return _clef(signature.clef) + _key(signature.sharps) + _meter(signature.meter)
+def _signs(now: Signature, before: Signature | None = None) -> str:
+    """The clef, key and meter, or those of them that have changed."""
+    signs = (_clef(now.clef), _key(now.sharps), _meter(now.meter))
+    return "".join(sign for place, sign in enumerate(signs) if not before or now[place] != before[place])
 
 
 def _clef(shape: str) -> str:

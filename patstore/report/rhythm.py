@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice, pairwise
+from itertools import groupby, pairwise
 from math import gcd
 
 from patstore.report.timing import QUARTER, SHORTEST, Measure
@@ -43,7 +43,7 @@ def signs_of(events: Sequence[Event], measure: Measure) -> list[Sign]:
         for cell in _cells(group):
             start, end, note = cell[0]
             if len(cell) == 1 and (end - start) % SHORTEST == 0:
-                for first, last in islice(_at_beats(start, end, measure, note is None), _MOST_TIED):
+                for first, last in _at_beats(start, end, measure, note is None):
                     signs += _tied(note, first, last - first, None)
             else:
                 signs += _tuplet(cell)
@@ -73,7 +73,11 @@ def _cells(group: list[Event]) -> Iterator[list[Event]]:
         return
     # Cells are counted from whichever end of the run has the tuplet's short notes.
     is_led_in = group[0][1] - start > size
-    cuts = range(end, start, -size) if is_led_in else range(start, end, size)
+    grid = range(end, start, -size) if is_led_in else range(start, end, size)
+    # A long note needs no cut between two cells that it fills.
+    cuts = [
+        cut for cut in grid if not any(first <= cut - size and cut + size <= last for first, last, _ in group)
+    ]
     for low, high in pairwise(sorted({start, *cuts, end})):
         yield [
             (max(first, low), min(last, high), note)
@@ -92,12 +96,12 @@ def _tuplet(cell: list[Event]) -> Iterator[Sign]:
 def _tied(note: int | None, start: int, ticks: int, tuplet: tuple[int, int, int] | None) -> Iterator[Sign]:
     count, normal, _ = tuplet or (1, 1, 0)
     written = ticks * count // normal
-    for _ in range(_MOST_TIED):
+    for left in reversed(range(_MOST_TIED)):
         length = written
         if length not in VALUES:
             length = next((value for value, (_, dots) in VALUES.items() if value < written and dots < 2), 0)
         written -= length
-        sounding = ticks if written < SHORTEST else length * normal // count
+        sounding = ticks if written < SHORTEST or not left else length * normal // count
         yield Sign(note, start, sounding, *VALUES[length or SHORTEST], tuplet)
         start, ticks = start + sounding, ticks - sounding
         if not ticks:

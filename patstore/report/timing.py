@@ -16,7 +16,8 @@ SHORTEST = QUARTER // 64  # Every time outside a tuplet is a multiple of this.
 _DIVISIONS = (16, 12, 5, 7, 32, 24, 10, 9, 14, 20)  # Of a quarter note, the likeliest first.
 _TOLERANCE = 0.003  # Quarter notes: a MIDI tick, or a decimal cut short.
 _LEAST_EXACT = 0.9  # With fewer onsets on a division than this, the song was played, not typed.
-_UNBARRED_STRETCH = 3 * QUARTER
+_MOST_OVERFULL = 64  # Times its meter's length. A longer bar's beats aren't counted out.
+_UNBARRED_STRETCH, _UNBARRED_NOTES = 3 * QUARTER, 6
 
 Span = tuple[int, int]
 
@@ -53,7 +54,7 @@ def note_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
         if not is_last:
             # MIDI notes are released a little early, which is no rest.
             gap = notes[index + 1].onset - stop if note.spelling is None else inf
-            is_legato = gap < max(0.24, 0.15 * note.duration)
+            is_legato = gap < max(0.24, (0.5 if is_played else 0.15) * note.duration)
             end = starts[index + 1] if is_legato else min(end, starts[index + 1])
         spans.append((start, end))
     return spans, is_played
@@ -69,7 +70,7 @@ def measures_of(song: Song, spans: Sequence[Span]) -> list[Measure]:
         if start == end:
             continue
         rows = slice(bisect_left(starts, start), bisect_left(starts, end))
-        if not bar.meter:
+        if not bar.meter or end - start > _MOST_OVERFULL * sum(beat_lengths(bar.meter)):
             beats = _guessed_beats(spans[rows], start, end)
         else:
             lengths = beat_lengths(bar.meter)
@@ -151,10 +152,13 @@ def _guessed_beats(spans: Sequence[Span], start: int, end: int) -> tuple[int, ..
 def _stretches(whole: Measure, starts: Sequence[int]) -> Iterator[Measure]:
     """Cut before notes, so that no tie is needed, and on a beat where there is one."""
     cuts, beats = [whole.start], set(whole.beats)
+    count = 0
     for time in starts:
-        since = time - cuts[-1]
-        if since >= _UNBARRED_STRETCH * (1 if time in beats else 2 if time % SHORTEST == 0 else 4):
+        fullness = max((time - cuts[-1]) / _UNBARRED_STRETCH, count / _UNBARRED_NOTES)
+        if fullness >= (1 if time in beats else 3 if time % (QUARTER // 4) == 0 else 8):
             cuts.append(time)
+            count = 0
+        count += 1
     for start, end in pairwise([*cuts, whole.end]):
         own = whole.beats[max(0, bisect_right(whole.beats, start) - 1) : bisect_left(whole.beats, end) + 1]
         yield replace(whole, start=start, end=end, beats=own, has_barline=end == whole.end)

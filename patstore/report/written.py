@@ -94,7 +94,7 @@ def _events(measures: Sequence[Measure], spans: Sequence[Span]) -> Iterator[list
 
 
 def _print_accidentals(bars: Sequence[WrittenBar], pitches: Sequence[Pitch]) -> None:
-    """An accidental holds to the end of its measure. Where no barline shows that end, it is also cancelled."""
+    """An accidental holds to the end of its measure. Where no barline shows that, it is cancelled."""
     doubtful: dict[tuple[str, int], int] = {}
     for bar in bars:
         holding: dict[tuple[str, int], int] = {}

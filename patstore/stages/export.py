@@ -80,7 +80,7 @@ def _format(what: str, output: Path, form: str | None) -> str:
     if chosen not in allowed:
         other = "" if what in _FORMATS else " For CSV or JSON, use `patstore sql`."
         raise InputError(
-            f"{what} can be exported as {', '.join(allowed)}: end the file's name so, or give --format.{other}"
+            f"{what} can be exported as {', '.join(allowed)}: end the name so, or give --format.{other}"
         )
     return str(chosen)
 

@@ -27,7 +27,7 @@ def mark(
     family: str | None = None,
     annotator: str | None = None,
 ) -> Mark:
-    """Judge a `motif`, or a marked pattern by its `name`; remove or add a `passage`; or make that a new pattern."""
+    """Judge a `motif` or the marked pattern `name`, remove or add a `passage`, or make that a new pattern."""
     name, annotator = (_checked_text(text) for text in (name, annotator))
     _require_arguments(action, motif, passage, name)
     parameters = {"action": action, "motif": motif, "passage": passage, "name": name}
@@ -99,7 +99,7 @@ def _family_of(connection: DuckDBPyConnection, passage: Passage) -> str:
     family, notes = rows[0]
     if not 0 <= first < last < notes:
         raise InputError(
-            f"{song_id} has notes 0 to {notes - 1}, and a passage has two or more, so {first} to {last} is none."
+            f"{song_id} has notes 0 to {notes - 1}. A passage is two or more of them, not {first} to {last}."
         )
     if family is None:
         raise InputError(f"{song_id} has no family yet. Run `patstore build` first.")

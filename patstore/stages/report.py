@@ -16,7 +16,7 @@ from patstore.store.outputs import output_path, replacing
 from patstore.workers import Workers
 
 # Families beyond this many notes are sketched, not engraved, which bounds the time and the file's size.
-MOST_ENGRAVED_NOTES = 250_000
+MOST_ENGRAVED_NOTES = 200_000
 _LIGHT_NOTES = 5_000  # Fewer are engraved sooner than worker processes start.
 
 

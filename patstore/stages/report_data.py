@@ -54,8 +54,8 @@ class FamilyReader:
         self._songs = read(f"select family, song_id, title, voice from {songs} order by piece_id, song_key")
         self._notes, self._bars = (
             read(
-                f"select family, song_id, {', '.join(kind._fields)} from {songs} join {table} using (song_id) "
-                "order by song_id, onset"
+                f"select family, song_id, {', '.join(kind._fields)} from {songs} "
+                f"join {table} using (song_id) order by song_id, onset"
             )
             for table, kind in (("notes", Note), ("bars", Bar))
         )

@@ -87,16 +87,27 @@ def create_app(store: Store, annotator: str | None, retrain: Callable[[], str], 
 
     @app.get("/api/family")
     def family() -> dict[str, Any]:
-        name = request.args["name"]
-        with store.read() as connection:
-            require_families(
-                [name], [row[0] for row in connection.sql("select family from families").fetchall()]
-            )
-            reader = FamilyReader(connection, [name])
-        if "findings" in request.args:  # After a mark, the page has the notation already.
-            return reader.findings(name)
-        songs = [song for song in reader.songs(name) if request.args.get("song") in (None, song.song_id)]
-        return family_data(FamilyTask(songs, {} if "song" in request.args else reader.findings(name)))
+        name, reader = _asked_family(store, plots=True)
+        return family_data(FamilyTask(reader.songs(name), reader.findings(name)))
+
+    @app.get("/api/findings")
+    def findings() -> dict[str, Any]:
+        """For after a mark, when the page has the notation already."""
+        name, reader = _asked_family(store, plots=True)
+        return reader.findings(name)
+
+    @app.get("/api/song")
+    def song() -> dict[str, Any]:
+        """One song's notation: the one named, or that of the family's leading passage."""
+        name, reader = _asked_family(store, plots=False)
+        prototypes = (
+            one for motif in reader.motifs(name) for one in motif["occurrences"] if one.get("prototype")
+        )
+        lead = next((one["passage"] for one in prototypes), None)
+        wanted = request.args.get("song", lead and lead[0])
+        return family_data(
+            FamilyTask([one for one in reader.songs(name) if one.song_id == wanted], {"lead": lead})
+        )
 
     @app.post("/api/search")
     def find() -> list[dict[str, Any]]:
@@ -120,6 +131,14 @@ def create_app(store: Store, annotator: str | None, retrain: Callable[[], str], 
             return {"model": retrain()}
 
     return app
+
+
+def _asked_family(store: Store, plots: bool) -> tuple[str, FamilyReader]:
+    name = request.args["name"]
+    with store.read() as connection:
+        stored = connection.execute("select family from songs where family = ? limit 1", [name]).fetchall()
+        require_families([name], [row[0] for row in stored])
+        return name, FamilyReader(connection, [name], plots)
 
 
 def _refuse_strangers() -> None:

@@ -18,7 +18,9 @@ _COLUMNS = "song_id, pattern, first_note, last_note, label, annotator, mark_id, 
 # which it shares most, if that is half of either's passages. Rejected ones count, to keep the pattern's name.
 _RECOGNISED = """
     with marked as (
-        select distinct family, pattern, segment_id, count(distinct segment_id) over (partition by family, pattern) as size,
+        select distinct
+            family, pattern, segment_id,
+            count(distinct segment_id) over (partition by family, pattern) as size,
             bool_or(label != 'rejected') over (partition by family, pattern) as has_verdict
         from attached_annotations where mark_id is not null
     ),
@@ -76,7 +78,7 @@ def marked_passages(connection: DuckDBPyConnection) -> dict[str, dict[str, dict[
 
 
 def add_mark(run: Run, mark: Mark, label: str, passages: Sequence[Passage], annotator: str | None) -> None:
-    """Label passages of a pattern. That replaces their earlier labels and, if it is a verdict, the last one."""
+    """Label passages of a pattern. That replaces their earlier labels, and a verdict the one before it."""
     rows = pl.DataFrame(passages, SPAN, orient="row")
     constants = {"pattern": mark.pattern, "label": label, "source": "mark", "annotator": annotator}
     run.connection.register("labelled", rows.to_arrow())

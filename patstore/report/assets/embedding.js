@@ -10,11 +10,12 @@ function embeddingView(family, chosen) {
     return { passage: occurrences.get(String(passageOf(passage))) ?? passage, x, y };
   });
   const preview = html("div", { class: "preview" });
+  const ring = svg("circle", { class: "ring", r: 20 });
   let shown;
   function show(point) {
     if (point === shown) return;
-    shown?.node.classList.remove("pointed");
-    (shown = point).node.classList.add("pointed");
+    shown = point;
+    fill(ring, { cx: point.x, cy: point.y }, []);
     const { motif } = point.passage;
     refill(preview,
       html("h3", {}, motif ? [badge(motif), prettyName(motif.name)] : "In no motif"),
@@ -38,7 +39,7 @@ function embeddingView(family, chosen) {
   const [left, top] = [least(points.map(({ x }) => x)), least(points.map(({ y }) => y))];
   const height = greatest(points.map(({ y }) => y)) - top;
   const viewBox = `${Math.min(left, 0) - 30} ${top - 30} 1060 ${height + 60}`;
-  const plot = svg("svg", { class: "plot", viewBox, role: "group", "aria-label": "The embedding" }, points.map(({ node }) => node));
+  const plot = svg("svg", { class: "plot", viewBox, role: "group", "aria-label": "The embedding" }, points.map(({ node }) => node), ring);
   withArrowKeys(plot, stops.map(({ node }) => node), (place) => show(stops[place]));
   show(stops.find(({ passage }) => passage === chosen?.prototype) ?? stops[0] ?? points[0]);
   return [

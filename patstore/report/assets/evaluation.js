@@ -8,14 +8,16 @@ function runSection(run) {
   const title = run.stage === "evaluate" ? `Evaluation by ${run.protocol}` : `Training of ${run.model ?? "a model"}`;
   const without = run.exclude.length && `without ${run.exclude.join(", ")}`;
   const losses = ["training", "validation"].map((name) => [name, curves(run.losses, "step", `${name}_loss`)]);
-  const distances = [...Map.groupBy(run.k_distances, (row) => row.method)].map(([name, rows]) => [name, curves(rows, "percent", "distance")]);
+  // Each method has its own scale of distance, and so its own chart.
+  const distances = [...Map.groupBy(run.k_distances, (row) => row.method)].map(([name, rows]) =>
+    chart("k-distance", "% of points beyond it", [[name, curves(rows, "percent", "distance")]]));
   return html("section", { class: "card run" },
     html("h2", {}, title),
     quiet(sentence([`run ${run.run_id}`, `recipe ${run.pipeline}`, without, run.seed !== null && `seed ${run.seed}`, run.finished])),
     run.scores.length > 0 && scoreTable(run),
     html("div", { class: "grid" },
       run.losses.length > 0 && chart("Loss", "batches", losses),
-      run.k_distances.length > 0 && chart("k-distance", "% of points beyond it", distances)));
+      distances));
 }
 
 function scoreTable({ scores, protocol }) {
@@ -32,7 +34,7 @@ function scoreTable({ scores, protocol }) {
   return html("div", { class: "scrolls", tabindex: 0, role: "region", "aria-label": "Scores" },
     html("table", {},
       html("caption", {}, `Mean ± standard error over ${over}.`),
-      html("tr", {}, html("th", { scope: "col" }, "method"), metrics.map((metric) => html("th", { scope: "col" }, metric.replaceAll("_", " ").replace("f1", "F1")))),
+      html("tr", {}, html("th", { scope: "col" }, "method"), metrics.map((metric) => html("th", { scope: "col" }, metric.replaceAll("_", " ").replace("f1", "F1").replace("v measure", "V")))),
       rows.map(([name, own]) =>
         html("tr", {}, html("th", { scope: "row" }, name), metrics.map((metric) => cell(own.find((score) => score.metric === metric)))))));
 }

@@ -1,6 +1,6 @@
 // A family's page: its ranked motifs beside one view of them.
 
-const familyName = (name) => name.replaceAll("_", " ");
+const familyName = (name) => name.replace(/(?<!\d)_/g, " ");
 const PLACES = { opening: "opens phrases", ending: "ends phrases", middle: "within phrases", "whole phrase": "a whole phrase" };
 const MOTIFS_AT_ONCE = 30;
 
@@ -19,7 +19,7 @@ function motifFacts(family, motif) {
   const unit = family.piece_count === 1 ? "voices" : "songs";
   const share = motif.share_elsewhere;
   return [
-    found && counted(found, "time"),
+    found && counted(found, "occurrence"),
     found && family.song_count > 1 && `in ${motif.song_count} of ${family.song_count} ${unit}`,
     added && `${added}${found ? " more" : ""} marked by you`,
     PLACES[motif.phrase_position],

@@ -36,8 +36,8 @@ function overviewView() {
 function familyCard(listed) {
   const lead = html("div", { class: "lead" });
   whenShown(lead, async () => {
-    const [motif] = (await currentFamily(listed.family)).motifs;
-    refill(lead, motif ? excerpt(motif.prototype, motif.colour, { lines: 1 }) : quiet("Nothing recurs."));
+    const passage = await loadLead(listed.family);
+    refill(lead, passage ? excerpt(passage, index.colours[0], { lines: 1 }) : quiet("Nothing recurs."));
   });
   return html("article", { class: "card" },
     html("h3", {}, html("a", { class: "whole", href: address({ family: listed.family }) }, familyName(listed.family))),

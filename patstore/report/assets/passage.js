@@ -41,8 +41,11 @@ function excerpt(passage, colour, { context = 3, lines = EXCERPT_LINES, scale = 
     const { from, to, used } = contextOf(passage, width - 1500, context);
     // A little too long is set smaller rather than broken.
     const breaks = used + 1500 < width * (lines > 1 ? 1.2 : 1.6) ? [[from, to]] : lineBreaks(song, from, to, width);
+    // A single line must reach well into the passage, however much of its first measure comes before it.
+    const reached = song.measures.findLastIndex((measure) => measure.notes[0] <= Math.min(last, first + 3));
+    breaks[0][1] = lines > 1 ? breaks[0][1] : Math.max(breaks[0][1], reached);
     const pictures = breaks.slice(0, lines).map(([start, end], place) => {
-      const line = setLine(song, start, end, { withMeter: !place, fullWidth: used > width * 1.2 && breaks.length < 2 ? 0 : width });
+      const line = setLine(song, start, end, { withMeter: !place, fullWidth: width });
       return linePicture(line, [{ first, last, colour, isTinted: true }], { scale });
     });
     const isCut = breaks.length > lines && lines > 1;
@@ -62,7 +65,7 @@ function sketch(song, marks, from, to, width) {
     const mark = marks.find(({ first, last }) => first <= note && note <= last);
     return svg("rect", {
       "data-note": note, class: mark && "lit", style: mark && `color:${mark.colour}`, rx: 2, height: mark ? 7 : 3,
-      x: (song.onsets[note] - song.onsets[from]) * perQuarter, y: (high - pitch) * step + (mark ? 4 : 6),
+      x: (song.onsets[note] - song.onsets[from]) * perQuarter, y: 40 + ((high + low) / 2 - pitch) * step - (mark ? 3.5 : 1.5),
       width: Math.max(1, song.durations[note] * perQuarter - 1.5),
     });
   });

@@ -31,7 +31,14 @@ function loadFamily(name) {
 }
 
 async function loadSong(name, song) {
-  return withNotation(await ask(`family?${new URLSearchParams({ name, song })}`)).songs[0];
+  return withNotation(await ask(`song?${new URLSearchParams({ name, song })}`)).songs[0];
+}
+
+// The prototype of a family's first motif. The server engraves only its song.
+async function loadLead(name) {
+  if (!index.live) return (await loadFamily(name)).motifs[0]?.prototype;
+  const { songs, lead } = withNotation(await ask(`song?${new URLSearchParams({ name })}`));
+  return lead && { song: songs[0], first: lead[1], last: lead[2] };
 }
 
 // After a mark or a retraining. The notation stays, and each family's motifs are fetched when next shown.
@@ -43,7 +50,7 @@ async function reloadIndex() {
 async function currentFamily(name) {
   const family = await loadFamily(name);
   if (!family.isStale) return family;
-  const findings = await ask(`family?${new URLSearchParams({ name, findings: 1 })}`);
+  const findings = await ask(`findings?${new URLSearchParams({ name })}`);
   const listed = index.families.find((other) => other.family === name);
   if (listed.note_count !== family.note_count) location.reload(); // Its songs were changed meanwhile.
   return withFindings(Object.assign(family, listed, findings, { isStale: false }));

@@ -28,7 +28,7 @@ function opening(signature, withMeter) {
 // Widens a measure, but not its signs: each keeps its shape about its stem, so that beams still meet it.
 function stretch(node, factor) {
   for (const sign of node.querySelectorAll(`.note, .rest, .mRest, .fermata, .tupletNum, .barLine, ${SIGNS}`)) {
-    const [path, use] = [sign.querySelector("path"), sign.querySelector("use")];
+    const [path, use] = [sign.querySelector("path:last-of-type"), sign.querySelector("use")];
     if ((!path && !use) || sign.parentNode.closest(".meterSigGrp")) continue;
     const anchor = path ? Number(path.getAttribute("d").match(/-?\d+/)[0]) : xOf(use) + HEAD / 2;
     sign.setAttribute("transform", `translate(${anchor}) scale(${1 / factor} 1) translate(${-anchor})`);
@@ -48,7 +48,7 @@ function setLine(song, from, to, { withMeter, fullWidth }) {
   const firstSign = least([...nodes[0].querySelectorAll(".layer use")].map(xOf));
   const cut = restated ? clamp(firstSign - 2 * SPACE - measures[0].left, 0, measures[0].width) : 0;
   const natural = measures.reduce((sum, measure) => sum + measure.width, -cut);
-  const factor = fullWidth ? clamp((fullWidth - head.width) / natural, 0.9, MOST_STRETCH) : 1;
+  const factor = fullWidth ? clamp((fullWidth - head.width) / natural, 0.97, MOST_STRETCH) : 1;
 
   const group = svg("g", {}, head.node);
   const heads = new Map();
@@ -84,7 +84,7 @@ function arrivingTie(before, x, edge) {
 // Divides measures into as few lines as fit, of lengths as even as may be.
 function lineBreaks(song, from, to, width) {
   const signature = song.signatures[song.measures[from].signature];
-  const room = (width - opening(signature, false).width) * 1.04;
+  const room = (width - opening(signature, false).width) * 1.02;
   const widths = song.measures.slice(from, to + 1).map((measure) => measure.width);
   if (from === 0) widths[0] -= opening(signature, false).width;
   const best = [{ cost: 0 }];
@@ -121,7 +121,7 @@ function linePicture(line, marks, { scale, numbered }) {
       );
     }
     if (mark.isTinted) {
-      const box = { x: left, width: right - left, y: -1.4 * SPACE, height: STAFF + 2.8 * SPACE, rx: 110 };
+      const box = { x: left, width: right - left, y: -1.2 * SPACE, height: STAFF + 2.4 * SPACE, rx: 110 };
       line.group.prepend(svg("rect", { class: "tint", fill: mark.colour, ...box }));
     }
     for (const [number, { nodes }] of line.heads) {
@@ -132,9 +132,13 @@ function linePicture(line, marks, { scale, numbered }) {
       }
     }
   }
+  for (const beam of line.group.querySelectorAll(".beam")) {
+    const colours = new Set([...beam.querySelectorAll(".note")].map((note) => note.style.color));
+    if (colours.size === 1) [beam.style.color] = colours;
+  }
   if (numbered && line.number) line.group.append(svg("text", { class: "bar-number", x: 0, y: -2.2 * SPACE }, line.number));
   const top = Math.max(line.above + lanes.length * LANE + (lanes.length ? 60 : 0), (numbered ? 3.6 : 2) * SPACE);
-  const height = top + line.below;
+  const height = top + line.below + SPACE / 2;
   const viewBox = `0 ${-top} ${line.width + 16} ${height}`;
   return svg("svg", { class: "staff", viewBox, width: (line.width + 16) * scale, "aria-hidden": "true" }, line.group);
 }

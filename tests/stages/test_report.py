@@ -1,0 +1,56 @@
+import subprocess
+import sys
+
+import pytest
+
+from patstore import InputError
+from tests.reviewing import FAMILY, OTHER_FAMILY, command, occurrences, warehouse_fixture  # noqa: F401
+
+
+def test_run_ends_with_the_reports_path(warehouse):
+    path = warehouse.path.with_name("tunes-report.html")
+    assert command(warehouse, "run", "--top", 4).stdout.endswith(f"Report: {path}\n")
+    assert str(warehouse.path.parent.parent) not in path.read_text("utf-8")
+
+
+def test_a_current_report_is_left_alone_without_loading_verovio(warehouse):
+    path = warehouse.report()
+    written = path.stat().st_mtime_ns
+    script = (
+        "import sys, patstore; patstore.Warehouse(sys.argv[1]).report(); assert 'verovio' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, warehouse.path], check=True)
+    assert path.stat().st_mtime_ns == written
+    warehouse.mark("trivial", motif=occurrences(warehouse)[0])
+    assert "as trivial" in warehouse.report().read_text("utf-8")
+    warehouse.undo()
+    assert "as trivial" not in warehouse.report().read_text("utf-8")
+
+
+def test_missing_motifs_are_found_as_the_others_were(warehouse, tmp_path):
+    recipe = tmp_path / "mine.toml"
+    recipe.write_text("[candidates]\nmax_notes = 5\n")
+    kept = warehouse.discover(recipe, top=2).filter(family=FAMILY)
+    recipe.unlink()
+    warehouse.remove(f"{OTHER_FAMILY}_001")
+    warehouse.report()
+    motifs = warehouse.motifs()
+    assert motifs.filter(family=FAMILY).equals(kept)
+    assert motifs.filter(family=OTHER_FAMILY)["rank"].max() == 2
+    assert warehouse.sql("select max_by(pipeline, run_id) from discoveries").item() == "mine"
+
+
+def test_a_report_can_hold_chosen_families(warehouse, tmp_path):
+    text = warehouse.report(tmp_path / "new" / "one.html", families=[FAMILY]).read_text("utf-8")
+    assert FAMILY in text
+    assert OTHER_FAMILY not in text
+    with pytest.raises(InputError, match="no family 'x'"):
+        warehouse.report(families=["x"])
+    with pytest.raises(InputError, match="the warehouse itself"):
+        warehouse.report(warehouse.path)
+
+
+def test_a_warehouse_without_songs_has_no_report(warehouse):
+    warehouse.remove(*warehouse.sql("from songs")["song_id"])
+    with pytest.raises(InputError, match="has no songs"):
+        warehouse.report()
