@@ -165,7 +165,7 @@ def test_marking_retraining_and_undoing_in_the_server(page, warehouse):
 
         visit(page, address, family="=round", view="songs")
         for note in (9, 11):
-            page.locator(f".score [data-note='{note}'] .notehead").click()
+            page.locator(f".score [data-note='{note}'] .notehead").click(force=True)  # A minim is hollow.
         page.get_by_label("The new pattern's name").fill("<i>fall</i>")
         press("Mark as a new pattern", "round:9-11 as the new pattern <i>fall</i>")
         page.get_by_role("link", name="<i>fall</i>").click()

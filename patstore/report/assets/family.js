@@ -81,6 +81,6 @@ function occurrencesView(family, motif) {
         quiet(sentence([...motifFacts(family, motif), motif.rank && `score ${motif.score.toFixed(2)}`]))),
       index.live && verdictButtons(family, motif)),
     paged(nearest, 60, isLong ? "songs" : "grid", (occurrence) =>
-      passageCard(family.family, occurrence, motif.colour, index.live && removeButton(family, occurrence))),
+      passageCard(family.family, occurrence, motif.colour, index.live && removeButton(family, occurrence, nearest.indexOf(occurrence)))),
   ];
 }

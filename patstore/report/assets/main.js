@@ -58,7 +58,7 @@ async function render() {
   shownPlace = place;
 }
 
-addEventListener("hashchange", render);
+addEventListener("hashchange", () => (isBusy || say(""), render()));
 addEventListener("keydown", (event) => event.key === "Escape" && player.stop());
 if (index.families.length === 1 && !location.hash) location.replace(address({ family: index.families[0].family }));
 render();

@@ -42,10 +42,10 @@ function verdictButtons(family, motif) {
     choice("significant", "Significant"), choice("trivial", "Trivial"), searchLink(motif.prototype));
 }
 
-function removeButton(family, occurrence) {
+function removeButton(family, occurrence, place) {
   const label = `Remove ${songName(occurrence.song)}, ${placeOf(occurrence)}`;
   return button("Remove", () => sendMark("remove", family, occurrence.motif, { passage: passageOf(occurrence) }), {
-    class: "slight", "aria-label": label, title: "This is no occurrence of the motif",
+    class: "slight", "aria-label": label, "data-key": `remove ${place}`, title: "This is no occurrence of the motif",
   });
 }
 
