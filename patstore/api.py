@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from patstore.progress import log
 from patstore.recipes import load_recipe
 from patstore.settings import Recipe
+from patstore.settings import Recipe
 from patstore.stages import inspect
 from patstore.store.connection import Store
 from patstore.workers import Workers
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from patstore.store.marks import Mark
 
 DEFAULT_PATH = "warehouse/patstore.duckdb"
-Pipeline = str | Path | Recipe
+Pipeline = str | Path | Recipe | Recipe
 
 
 @dataclass(frozen=True)
@@ -209,6 +210,13 @@ class Warehouse:
         from patstore.stages.marks import undo
 
         return undo(self.store, mark_id)
+
+    def retrain(self, pipeline: Pipeline = "default", *, name: str | None = None) -> str:
+        """Fine-tune the model in use on the marks, and rank again. Returns the new model's name."""
+        from patstore.stages.retrain import retrain
+
+        with self._workers as workers:
+            return retrain(self.store, load_recipe(pipeline), name, workers)
 
     def export(
         self,

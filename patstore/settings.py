@@ -42,6 +42,7 @@ class FeatureSettings:
 
 @dataclass(frozen=True)
 class NetworkSettings:
+    standardise: bool
     hidden: list[Width]
     dimensions: Width
     batch_norm: bool

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class DiscoveryTask:
     notes: pl.DataFrame  # With `song_key`.
     candidates: pl.DataFrame | None  # With their features. None for a single piece, which needs no model.
-    weights: bytes
+    weights: bytes  # For a single piece, empty unless the model has a taste.
     recipe: Recipe
     top: int | None
 
@@ -36,6 +36,13 @@ def discover_family(task: DiscoveryTask) -> Discovered:
         from patstore.discovery.piece import piece_motifs
 
         motifs = piece_motifs(task.notes, task.recipe.pieces, task.top)
+        if task.weights and motifs.height:
+            from patstore.discovery.piece_taste import to_taste
+
+            more = piece_motifs(task.notes, task.recipe.pieces, 3 * motifs["rank"].n_unique())
+            motifs = to_taste(task.notes, more, _loaded(task.weights)).filter(
+                pl.col("rank") <= motifs["rank"].max()
+            )
     elif task.candidates.height:
         from patstore.discovery.family import family_motifs
 

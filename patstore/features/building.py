@@ -41,14 +41,16 @@ def build_family(task: BuildTask) -> Built:
         new_segments = with_segment_ids(spans, task.notes).join(task.segments, on="segment_id", how="anti")
         new_segments = new_segments.select("segment_id", *SPAN).sort("segment_id")
     segments = pl.concat([task.segments, new_segments]).sort("segment_id")
-    features = {}
-    if segments.height:
-        # On one thread, sums come out the same wherever the family is built.
-        with _THREADS.limit(limits=1, user_api="blas"):
-            for feature_set in task.feature_sets if new_segments.height else task.stale_sets:
-                values = _FUNCTIONS[feature_set.name](task.notes, segments)
-                features[feature_set] = _rounded(values, feature_set.decimals)
+    wanted = task.feature_sets if new_segments.height else task.stale_sets
+    features = {one: compute(one, task.notes, segments) for one in wanted if segments.height}
     return Built(mined, new_segments, features)
+
+
+def compute(feature_set: FeatureSet, notes: pl.DataFrame, segments: pl.DataFrame) -> pl.DataFrame:
+    """A built-in set's values for segments of one family, as they are stored."""
+    # On one thread, sums come out the same wherever the family is built.
+    with _THREADS.limit(limits=1, user_api="blas"):
+        return _rounded(_FUNCTIONS[feature_set.name](notes, segments), feature_set.decimals)
 
 
 def _rounded(values: pl.DataFrame, decimals: int) -> pl.DataFrame:

@@ -11,6 +11,7 @@ import torch
 from safetensors import SafetensorError
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
+from torch.nn import functional
 
 from patstore.errors import ModelError
 from patstore.learning.background import Background
@@ -20,6 +21,8 @@ _WIDEST_SCORE = 4.0  # Standard scores are clipped: polynomial coefficients have
 _RAREST_SHARE = 0.01
 # Significance is trained with a quarter of its examples significant, and about 1.2% of all candidates are.
 _PRIOR_SHIFT = -3.3
+# In mean squared standard scores: how far past a marked motif's own spread its likeness reaches, and fades.
+_LIKENESS_MARGIN, _LIKENESS_EDGE = 0.2, 0.05
 _ROWS_AT_ONCE = 16_384
 
 
@@ -28,7 +31,6 @@ class MotifModel(nn.Module):
 
     mean: Tensor
     inverse_deviation: Tensor
-    taste: Tensor
     background_keys: Tensor
     background_shares: Tensor
 
@@ -40,8 +42,7 @@ class MotifModel(nn.Module):
         self.register_buffer("inverse_deviation", torch.ones(width))
         self.register_buffer("background_keys", torch.zeros(spec.background_size, dtype=torch.int64))
         self.register_buffer("background_shares", torch.zeros(spec.background_size))
-        # A linear correction to the significance, which a user's marks set.
-        self.register_buffer("taste", torch.zeros(width))
+        self.taste = Taste(width, spec.mark_count)
 
         layers: list[nn.Module] = []
         for size, following in zip([width, *settings.hidden], settings.hidden, strict=False):
@@ -79,6 +80,8 @@ class MotifModel(nn.Module):
         return features.with_columns(rarities).select(self.spec.features).cast(pl.Float32).to_numpy(order="c")
 
     def fit_scaling(self, unscaled: np.ndarray) -> None:
+        if not self.spec.network.standardise:
+            return
         values = unscaled[:, : self.width].astype(np.float64)
         deviation = values.std(axis=0)
         self.mean.copy_(torch.from_numpy(values.mean(axis=0)))
@@ -88,7 +91,8 @@ class MotifModel(nn.Module):
     def scaled(self, unscaled: np.ndarray) -> Tensor:
         inputs = torch.tensor(unscaled)
         scores = inputs[:, : self.width].sub_(self.mean.cpu()).mul_(self.inverse_deviation.cpu())
-        scores.clamp_(-_WIDEST_SCORE, _WIDEST_SCORE)
+        if self.spec.network.standardise:
+            scores.clamp_(-_WIDEST_SCORE, _WIDEST_SCORE)
         return inputs
 
     def inputs(self, features: pl.DataFrame) -> Tensor:
@@ -101,8 +105,10 @@ class MotifModel(nn.Module):
     @torch.inference_mode()
     def significance(self, inputs: Tensor) -> np.ndarray:
         """The log-odds that an analyst would mark exactly this segment."""
-        judged = torch.cat([self.member_logits(rows).mean(dim=1) for rows in inputs.split(_ROWS_AT_ONCE)])
-        return (judged + _PRIOR_SHIFT + inputs[:, : self.width] @ self.taste).numpy()
+        parts = [
+            self.member_logits(rows).mean(dim=1) + self.taste(rows) for rows in inputs.split(_ROWS_AT_ONCE)
+        ]
+        return (torch.cat(parts) + _PRIOR_SHIFT).numpy()
 
     def to_bytes(self) -> bytes:
         tensors = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
@@ -117,6 +123,35 @@ class MotifModel(nn.Module):
         except (SafetensorError, RuntimeError) as error:
             raise ModelError(f"The model's weights are damaged: {error}") from None
         return model.eval()
+
+
+class Taste(nn.Module):
+    """What a user's marks add to the significance. `learning/taste.py` fits it; with no marks it adds 0."""
+
+    slopes: Tensor
+    intercept: Tensor
+    centres: Tensor
+    spreads: Tensor
+    nudges: Tensor
+
+    def __init__(self, width: int, mark_count: int) -> None:
+        super().__init__()
+        shapes = {"slopes": [width], "intercept": [], "centres": [mark_count, width]}
+        for name, shape in (shapes | {"spreads": [mark_count], "nudges": [mark_count]}).items():
+            self.register_buffer(name, torch.zeros(shape))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not len(self.centres):
+            return inputs.new_zeros(len(inputs))
+        inputs = inputs[:, : len(self.slopes)]
+        liking = functional.logsigmoid(inputs @ self.slopes + self.intercept) - functional.logsigmoid(
+            self.intercept
+        )
+        apart = torch.cdist(inputs, self.centres).square() / len(self.slopes)
+        likeness, nearest = torch.sigmoid((self.spreads + _LIKENESS_MARGIN - apart) / _LIKENESS_EDGE).max(
+            dim=1
+        )
+        return liking + likeness * self.nudges[nearest]
 
 
 class _Ensemble(nn.Module):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from patstore.errors import ModelError, RecipeError
@@ -13,6 +13,7 @@ from patstore.settings import FeatureSettings, NetworkSettings
 
 FORMAT = 1
 BUNDLED = "bundled"
+BUNDLED_FILE = Path(__file__).with_name("bundled") / "default.safetensors"
 
 
 class CatalogRow(NamedTuple):
@@ -32,6 +33,7 @@ class ModelSpec:
     columns: dict[str, list[str]]  # The same names, by feature set.
     versions: dict[str, str]  # By feature set.
     background_size: int = 0
+    mark_count: int = 0  # How many marked motifs its taste was fitted to.
 
     @property
     def features(self) -> list[str]:
@@ -83,7 +85,3 @@ class ModelSpec:
 
     def file_metadata(self) -> dict[str, str]:
         return {"patstore": json.dumps({"format": FORMAT, "spec": asdict(self)})}
-
-
-def bundled_weights() -> bytes:
-    return files("patstore.learning").joinpath("bundled", "default.safetensors").read_bytes()

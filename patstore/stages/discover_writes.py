@@ -7,6 +7,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from patstore.discovery.task import Discovered, DiscoveryTask, discover_family
+from patstore.features.catalog import BUILT_IN_SETS
 from patstore.frames import SPAN
 from patstore.settings import Recipe
 from patstore.store.ledger import Run, append, next_ids
@@ -28,6 +29,10 @@ def find_motifs(
 ) -> Iterator[Discovered]:
     """Each family's motifs in turn. `evaluate` scores exactly these. Single pieces need no model."""
 
+    spec = model.spec if model else None
+    # A piece's motifs are measured as they are found, which only the built-in sets can do.
+    tastes_pieces = spec and spec.mark_count and spec.versions.keys() <= BUILT_IN_SETS.keys()
+
     def tasks() -> Iterator[DiscoveryTask]:
         for batch in batches(families):
             names = [family.name for family in batch]
@@ -39,7 +44,7 @@ def find_motifs(
                 )
                 candidates = by_family(found, grouped)
             for name in names:
-                weights = model.weights if model and name in candidates else b""
+                weights = model.weights if model and (name in candidates or tastes_pieces) else b""
                 yield DiscoveryTask(notes[name], candidates.get(name), weights, recipe, top)
 
     light = sum(family.note_count + 100 for family in families) < _LIGHT_NOTES

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from patstore.errors import InputError
+from patstore.errors import InputError, ModelError
 from patstore.progress import log
 from patstore.settings import Recipe
 from patstore.stages.build import build
+from patstore.stages.taste import fitted_to_marks, has_marks
 from patstore.store.connection import Store
 from patstore.store.ledger import now, recorded_run
 from patstore.store.models import (
@@ -34,7 +35,8 @@ def train(
     seed: int = 0,
     accelerator: str = "cpu",
 ) -> StoredModel:
-    from patstore.stages.training_set import read_training_set
+    """Train on the annotations from tables, then fit the taste to the marks. Either may be missing."""
+    from patstore.stages.training_set import read_training_set, trainable_annotations
 
     started_at = now()
     require_seed(seed)
@@ -42,18 +44,42 @@ def train(
         require_free_name(connection, name)
         parent = named_model(connection, start) if start else None
     build(store, recipe, workers)
+    is_marked = has_marks(store)
     with store.read() as connection:
         if parent:
             require_match(connection, parent, recipe)
+        only_marks = is_marked and trainable_annotations(connection, recipe).is_empty()
+    if parent and parent.spec.network.significance_width and only_marks:
+        return tune_to_marks(store, recipe, parent, name)
+    with store.read() as connection:
         training_set = read_training_set(connection, recipe, seed, spec=parent.spec if parent else None)
 
     from patstore.learning.datamodule import PairBatches
     from patstore.learning.fitting import fit
 
-    data = PairBatches(training_set, recipe.training, seed, parent.weights if parent else None)
-    weights, curve = fit(data, accelerator)
+    weights, curve = fit(
+        PairBatches(training_set, recipe.training, seed, parent.weights if parent else None), accelerator
+    )
+    if is_marked and training_set.spec.network.significance_width:
+        weights = fitted_to_marks(store, StoredModel("trained", weights))
     return save_model(
         store, recipe, weights, name=name, parent=start, seed=seed, curve=curve, started_at=started_at
+    )
+
+
+def tune_to_marks(store: Store, recipe: Recipe, parent: StoredModel, name: str | None) -> StoredModel:
+    """Fit a model's taste to the marks, and store it as a new model. The warehouse must be built."""
+    started_at = now()
+    if not parent.spec.network.significance_width:
+        raise ModelError(
+            f"Model {parent.name} learns no significance, so marks can't tune it. Use the default recipe."
+        )
+    if not (has_marks(store) or parent.spec.mark_count):
+        raise ModelError(
+            "There are no marks to learn from. Mark some motifs with `patstore mark` or `patstore serve`."
+        )
+    return save_model(
+        store, recipe, fitted_to_marks(store, parent), name=name, parent=parent.name, started_at=started_at
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from patstore.errors import ModelError
-from patstore.learning.spec import BUNDLED, ModelSpec, bundled_weights
+from patstore.learning.spec import BUNDLED, BUNDLED_FILE, ModelSpec
 from patstore.recipes import load_recipe
 from patstore.settings import Recipe
 from patstore.store.ledger import Run
@@ -36,7 +36,7 @@ class StoredModel:
 def named_model(connection: DuckDBPyConnection, name: str) -> StoredModel:
     """A model of this warehouse, the bundled one, or a safetensors file."""
     if name == BUNDLED:
-        return StoredModel(BUNDLED, bundled_weights())
+        return StoredModel(BUNDLED, BUNDLED_FILE.read_bytes())
     if rows := connection.execute("select name, weights from models where name = ?", [name]).fetchall():
         return StoredModel(*rows[0])
     if (path := Path(name)).is_file() and path.stat().st_size < _LARGEST_FILE:
@@ -52,7 +52,7 @@ def current_model(connection: DuckDBPyConnection, recipe: Recipe) -> StoredModel
         return StoredModel(*rows[0])
     default = load_recipe("default")
     fits = (recipe.features, recipe.network) == (default.features, default.network)
-    return StoredModel(BUNDLED, bundled_weights()) if fits else None
+    return StoredModel(BUNDLED, BUNDLED_FILE.read_bytes()) if fits else None
 
 
 def require_match(connection: DuckDBPyConnection, model: StoredModel, recipe: Recipe) -> None:

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The folder that holds mtc-ann, mtc-ann-midi and jkupdd. Without it, what needs them is skipped.
+PATSTORE_DATA ?=
+export PATSTORE_DATA
+
+.PHONY: demo test lint bench quality model
+
+demo: .venv/installed
+	$(BIN)/patstore demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.speed $(ONLY)
+
+quality: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.quality_motifs $(ONLY)
+
+# Rebuild the bundled model: `make model MTC_ANN=folder-or-archive`.
+MTC_ANN ?= $(PATSTORE_DATA)/mtc-ann
+model: .venv/installed
+	$(BIN)/python -m patstore.stages.bundle "$(MTC_ANN)"
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet -e ".[dev]"
+	touch $@

@@ -1,0 +1,104 @@
+"""Fine-tuning a model on a few marks.
+
+Twenty marks can't retrain a network, but they can single out a feature or two. So the networks stay as they
+are, and two terms are added to the significance: the log of the chance that the user likes such a motif, and
+a nudge for whatever closely resembles a marked one. The chance is a logistic regression that is a sum of
+single effects, each averaged over which feature it uses, if any (after Wang et al.'s SuSiE). Marks that no
+feature explains then leave other families as they were.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import torch
+from scipy.special import log_expit, logsumexp
+
+from patstore.learning.network import MotifModel, Taste
+
+_EFFECTS = 2
+_SLOPES = np.array([-6, -3, -1.5, 1.5, 3, 6])  # Per standard deviation among the marked motifs.
+_INTERCEPTS = np.linspace(-6, 6, 13)
+_PRIOR_OF_NO_EFFECT = 0.8
+_CONVINCED = 0.6  # The probability from which an effect is believed.
+_SLIPS = 0.02  # The chance that a mark goes against the user's own taste.
+_UNMARKED_WEIGHT = 5.0  # All the unmarked motifs together count as this many marks.
+_MOST_MARKS = 1000
+_NUDGES = {True: 1.5, False: -4.0}
+
+
+def with_taste(model: MotifModel, marked: pl.DataFrame, unmarked: pl.DataFrame) -> MotifModel:
+    """A copy whose taste is fitted afresh. Both frames have `motif` and the features, a row an occurrence.
+
+    `marked` also has `liked`, and is in the order of marking. Where all marks agree, the `unmarked` motifs
+    stand in for the other opinion.
+    """
+    motifs = marked.partition_by("motif", maintain_order=True)[-_MOST_MARKS:]
+    tuned = MotifModel(replace(model.spec, mark_count=len(motifs))).eval()
+    tuned.load_state_dict(
+        {k: v for k, v in model.state_dict().items() if not k.startswith("taste.")}, strict=False
+    )
+    if not motifs:
+        return tuned
+    liked = np.array([motif["liked"][0] for motif in motifs])
+    centres, spreads, judged = _summaries(tuned, motifs)
+    nudges = np.array([_NUDGES[bool(verdict)] for verdict in liked])
+    _set(tuned.taste, centres=centres, spreads=spreads, nudges=nudges)
+
+    weights = np.ones(len(liked))
+    if liked.all() or not liked.any():
+        if unmarked.is_empty():
+            return tuned
+        others, _, others_judged = _summaries(tuned, unmarked.partition_by("motif", maintain_order=True))
+        centres, judged = np.vstack([centres, others]), np.append(judged, others_judged)
+        liked = np.append(liked, np.full(len(others), not liked[0]))
+        weights = np.append(weights, np.full(len(others), min(_UNMARKED_WEIGHT, len(weights)) / len(others)))
+    # The model's own opinion competes as a feature, so that agreeing with it teaches nothing.
+    slopes, intercept = _sparse_logistic(np.column_stack([centres, judged]), liked, weights)
+    _set(tuned.taste, slopes=slopes[:-1], intercept=np.array(intercept + slopes[-1] * judged.mean()))
+    return tuned
+
+
+def _summaries(model: MotifModel, motifs: list[pl.DataFrame]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each motif's mean inputs, their mean squared spread, and its mean significance."""
+    inputs = model.inputs(pl.concat(motifs))
+    cuts = np.cumsum([motif.height for motif in motifs])[:-1]
+    with torch.inference_mode():
+        judged = np.split(model.member_logits(inputs).mean(dim=1).numpy(), cuts)
+    groups = np.split(inputs[:, : model.width].numpy(), cuts)
+    return (
+        np.array([rows.mean(axis=0) for rows in groups]),
+        np.array([rows.var(axis=0).mean() for rows in groups]),
+        np.array([values.mean() for values in judged]),
+    )
+
+
+def _sparse_logistic(values: np.ndarray, liked: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+    mean = np.average(values, axis=0, weights=weights)
+    # The floor keeps a feature on which the marks barely differ from getting a huge slope.
+    deviation = np.maximum(np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights)), 0.5)
+    scores, sign = (values - mean) / deviation, np.where(liked, 1, -1)
+
+    def log_likelihood(logits: np.ndarray) -> np.ndarray:
+        """For each intercept, on a new last axis. The motifs are on the last axis of `logits`."""
+        agreement = log_expit(sign * (logits[..., None, :] + _INTERCEPTS[:, None]))
+        return np.logaddexp(np.log1p(-2 * _SLIPS) + agreement, np.log(_SLIPS)) @ weights
+
+    slopes = np.zeros(values.shape[1])
+    for _ in range(_EFFECTS):
+        so_far = scores @ slopes
+        with_effect = logsumexp(log_likelihood(so_far + _SLOPES[:, None, None] * scores.T), axis=-1)
+        with_effect += np.log((1 - _PRIOR_OF_NO_EFFECT) / with_effect.size)
+        without = logsumexp(log_likelihood(so_far)) + np.log(_PRIOR_OF_NO_EFFECT)
+        posterior = np.exp(with_effect - np.logaddexp(logsumexp(with_effect), without))
+        if posterior.sum() < _CONVINCED:
+            break
+        slopes += _SLOPES @ posterior
+    fits = log_likelihood(scores @ slopes)
+    intercept = _INTERCEPTS @ np.exp(fits - logsumexp(fits))
+    return slopes / deviation, float(intercept - slopes @ (mean / deviation))
+
+
+def _set(taste: Taste, **buffers: np.ndarray) -> None:
+    for name, values in buffers.items():
+        taste.get_buffer(name).copy_(torch.from_numpy(values))
