@@ -48,7 +48,13 @@ def serve(
     if not 0 <= port <= 65535:
         raise InputError(f"A port is a number from 0 to 65535, not {port}.")
     complete_results(store, pipeline, workers)
-    app = create_app(store, annotator, lambda: retrain(results_recipe(store, pipeline)), workers)
+    warming = threading.Thread(target=lambda: list(map(import_module, _SLOW_IMPORTS)), daemon=True)
+
+    def retrain_when_warm() -> str:
+        warming.join()  # PyTorch can't be imported by two threads at once.
+        return retrain(results_recipe(store, pipeline))
+
+    app = create_app(store, annotator, retrain_when_warm, workers)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # One page asks for much at once.
     try:
         server: Any = create_server(app, host=LOOPBACK, port=port, max_request_body_size=_LARGEST_REQUEST)
@@ -56,7 +62,7 @@ def serve(
         raise InputError(
             f"Port {port} can't be used: {error.strerror}. Choose another with --port."
         ) from None
-    threading.Thread(target=lambda: list(map(import_module, _SLOW_IMPORTS)), daemon=True).start()
+    warming.start()
     print(f"http://{LOOPBACK}:{server.effective_port}/", flush=True)
     log.info("Open that address in a browser. Ctrl-C stops the server.")
     try:

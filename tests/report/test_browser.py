@@ -44,7 +44,7 @@ def visit(page, base, /, **place):
 def highlighted(page):
     """Each card's song, with the first and last of its coloured notes, which must have no gap."""
     cards = page.locator("section .passage, .hit .passage")
-    page.wait_for_function("!document.querySelector('.excerpt:empty, .hit:empty')")
+    expect(page.locator(".excerpt:empty, .hit:empty")).to_have_count(0)
     found = []
     for card in cards.all():
         notes = card.evaluate(LIT)
@@ -65,7 +65,7 @@ def test_the_highlighted_notes_are_the_occurrences(page, warehouse):
 def test_a_whole_song_has_each_note_at_its_pitch_and_each_motif_coloured(page, warehouse):
     song = f"{FAMILY}_002"
     visit(page, warehouse.report().as_uri(), family=FAMILY, view="songs", song=song)
-    page.wait_for_function("document.querySelector('.line') && !document.querySelector('.line:empty')")
+    expect(page.locator(".score:empty, .line:empty")).to_have_count(0)
     spans = warehouse.motifs().filter(song_id=song).select("first_note", "last_note").rows()
     covered = sorted({note for first, last in spans for note in range(first, last + 1)})
     assert page.locator(".song").evaluate(LIT) == covered

@@ -7,7 +7,7 @@ function mapView(family, chosen) {
     html("a", { href: address({ family: family.family, view: "map", motif: motif.label }), "aria-current": motif === chosen },
       badge(motif), prettyName(motif.name)));
   return [
-    quiet("Each row is a song, from its first note to its last. Choose a block to see it in the score."),
+    quiet(`Each row is a ${pieceEnd ? "voice" : "song"}, from start to end. Choose a block to see it in the score.`),
     html("div", { class: "legend" }, legend),
     html("div", { class: "card" }, paged(family.songs, 100, "map", (song) => mapRow(family, song, chosen, pieceEnd))),
   ];

@@ -4,7 +4,8 @@ const SCALE = 0.04; // Pixels to a unit of the engraving.
 const EXCERPT_LINES = 3;
 
 const prettyName = (name) =>
-  name.replace(/(?<=^|\s)([A-G])(#+|b+)(?=\s|$)/g, (_, step, signs) => step + (signs[0] === "#" ? "♯" : "♭").repeat(signs.length));
+  name.replace(/(?<=^|\s)([A-G])(#+|b+)(?=\s|$)/g, (_, step, signs) => step + (signs[0] === "#" ? "♯" : "♭").repeat(signs.length))
+    .replace(/ (?=notes\)$)/, "\u00a0");
 const songName = (song) => song.title || song.id;
 const colouring = (motif) => `--motif:${motif.colour}`;
 const badge = (motif) => html("span", { class: "badge", style: colouring(motif) }, motif.label);
