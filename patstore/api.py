@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from patstore.progress import log
 from patstore.recipes import load_recipe
 from patstore.settings import Recipe
-from patstore.settings import Recipe
 from patstore.stages import inspect
 from patstore.store.connection import Store
 from patstore.workers import Workers
@@ -142,7 +141,7 @@ class Warehouse:
         return RunResult(ingested, self.discover(pipeline, top=top), self.report())
 
     def demo(self, train: bool = False) -> RunResult:
-        """The whole job on Essen folk songs or, with `train`, on synthetic ones. Their files go beside the warehouse."""
+        """The whole job on Essen folk songs or, with `train`, on synthetic ones."""
         from patstore.stages.demo import write_demo
 
         scores, tables = write_demo(self.store, train)
@@ -239,10 +238,8 @@ class Warehouse:
 
     def sql(self, query: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> pl.DataFrame:
         """Run one read-only query."""
-        import polars as pl
-
-        with inspect.query(self.store, query, parameters) as result:
-            return pl.DataFrame(result.to_arrow_table().rename_columns(inspect.column_names(result)))
+        with inspect.querying(self.store, query) as connection:
+            return connection.sql(query, params=parameters or None).pl()
 
     def status(self, pipeline: Pipeline = "default") -> inspect.Status:
         """What is stored, and what is stale for a recipe."""

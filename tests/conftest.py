@@ -1,7 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+
+from patstore import Warehouse
+from patstore.synthetic import generate, write_corpus
+from tests.warehouses import ingested
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +16,29 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the real corpora: set PATSTORE_DATA to their folder")
     return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def _no_default_warehouse(monkeypatch):
+    monkeypatch.delenv("PATSTORE_WAREHOUSE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A folder of synthetic songs: `scores/`, `families.csv` and `annotations.csv`."""
+    folder = tmp_path_factory.mktemp("corpus")
+    write_corpus(generate(families=6, songs_per_family=7, seed=3), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def _built(corpus, tmp_path_factory):
+    warehouse = ingested(corpus, tmp_path_factory.mktemp("built"))
+    warehouse.discover()
+    return warehouse.path
+
+
+@pytest.fixture
+def built(_built, tmp_path):
+    """A test's own copy of the corpus's warehouse, with the bundled model's motifs."""
+    return Warehouse(shutil.copy(_built, tmp_path / "built.duckdb"), jobs=1)

@@ -1,6 +1,7 @@
 """The `patstore` command. Results go to standard output, and everything else to standard error."""
 
 import logging
+import signal
 import sys
 from typing import Annotated
 
@@ -37,17 +38,29 @@ class _PlainMessages(logging.Formatter):
         return "\n".join(map(printable, record.getMessage().split("\n")))
 
 
+def _interrupt(*_: object) -> None:
+    """Stop and roll back. A second Ctrl-C kills at once, which is as safe for the warehouse."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_PlainMessages())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
+    signal.signal(signal.SIGINT, _interrupt)
     try:
         app(prog_name="patstore")
-    except PatstoreError as error:
-        log.error("Error: %s", error)
-        sys.exit(1)
-    except OSError as error:
-        log.error("Error: %s", f"{error.filename}: {error.strerror}." if error.filename else error)
+    except Exception as error:
+        # Libraries turn Ctrl-C into errors of their own.
+        if signal.getsignal(signal.SIGINT) is not _interrupt:
+            sys.exit(130)
+        if not isinstance(error, PatstoreError | OSError):
+            raise
+        if isinstance(error, OSError) and error.filename:
+            log.error("Error: %s: %s.", error.filename, error.strerror)
+        else:
+            log.error("Error: %s", error)
         sys.exit(1)

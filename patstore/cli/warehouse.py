@@ -30,7 +30,8 @@ def sql(
         from patstore.ingest.text import decode
 
         query = decode(sys.stdin.buffer.read())
-    with inspect.query(opened(warehouse).store, query) as result:
+    with inspect.querying(opened(warehouse).store, query) as connection:
+        result = connection.execute(query)
         first = result.fetchmany(_ROWS_AT_ONCE)  # Before any output, so that a failure prints nothing.
         rest = chain.from_iterable(iter(lambda: result.fetchmany(_ROWS_AT_ONCE), []))
         print_rows(inspect.column_names(result), chain(first, rest), form)

@@ -1,6 +1,7 @@
 """A family's motifs from its candidates' features: embed, cluster, rank."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -88,7 +89,7 @@ def _as_frame(
             (row, rank, score, distance, row == rows[medoid], shares[rows[medoid]])
             for row, distance in zip(rows, distances[medoid], strict=True)
         ]
-    schema = {"row": pl.Int64, **{name: MOTIFS[name] for name in MOTIFS if name not in SPAN}}
+    schema: dict[str, Any] = {"row": pl.Int64, **{name: MOTIFS[name] for name in MOTIFS if name not in SPAN}}
     motifs = pl.DataFrame(found, {**schema, "share_elsewhere": pl.Float64}, orient="row")
     return motifs.hstack(candidates.select(*SPAN)[motifs["row"]]).select(
         *MOTIFS, pl.col("share_elsewhere").fill_nan(None)

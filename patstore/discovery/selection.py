@@ -11,7 +11,8 @@ from patstore.settings import DiscoverySettings
 
 _ANALYSES = 400
 _ANALYST_OVERLAP = 0.3  # An analyst's patterns share at most this much of their notes.
-_LISTED_OVERLAP = 0.5
+_LISTED_OVERLAP = 0.5  # So do the listed motifs...
+_EXTRA_OVERLAP = 0.8  # ...until `top` asks for more than there are such.
 
 
 def overlaps(first: list[np.ndarray], last: list[np.ndarray]) -> np.ndarray:
@@ -51,7 +52,10 @@ def select(
             break
         chosen.append(best)
         worth = expected[best]
-        available &= overlap[best] <= _LISTED_OVERLAP
+        nearest = overlap[chosen].max(axis=0)
+        available = nearest <= _LISTED_OVERLAP
+        if not available.any():
+            listed, available = listed or len(chosen), nearest <= _EXTRA_OVERLAP
         recalled = np.maximum(recalled, agreement[:, :, best, None])
         precision_sum += precision[:, best, None]
     # Motifs beyond the list follow it, so asking for more never reorders the first ones.

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 from patstore.features import family, paper
-from patstore.features.catalog import FeatureSet
+from patstore.features.catalog import CONTENT, Feature, FeatureSet
 from patstore.frames import SPAN, with_segment_ids
 from patstore.mining.candidates import find_candidates
 from patstore.settings import Recipe
@@ -50,16 +52,15 @@ def compute(feature_set: FeatureSet, notes: pl.DataFrame, segments: pl.DataFrame
     """A built-in set's values for segments of one family, as they are stored."""
     # On one thread, sums come out the same wherever the family is built.
     with _THREADS.limit(limits=1, user_api="blas"):
-        return _rounded(_FUNCTIONS[feature_set.name](notes, segments), feature_set.decimals)
+        return _rounded(_FUNCTIONS[feature_set.name](notes, segments), CATALOGS[feature_set.name])
 
 
-def _rounded(values: pl.DataFrame, decimals: int) -> pl.DataFrame:
-    # Adding 0 turns -0, which DuckDB can't pack, into 0.
-    return pl.DataFrame(
-        [
-            pl.Series(column.name, column.to_numpy().round(decimals) + 0)
-            if column.dtype.is_float()
-            else column
-            for column in values
-        ]
-    )
+def _rounded(values: pl.DataFrame, catalog: list[Feature]) -> pl.DataFrame:
+    columns = {"segment_id": values["segment_id"].to_arrow()}
+    for feature, column in zip(catalog, values.drop("segment_id"), strict=True):
+        numbers = column.to_numpy()
+        if feature.category != CONTENT:
+            # DuckDB packs a float only if its own product gives it back exactly, and never packs -0.
+            numbers = np.rint(numbers * 10**feature.decimals) * np.float32(10.0**-feature.decimals) + 0
+        columns[feature.name] = numbers
+    return pl.DataFrame(pa.record_batch(columns))

@@ -13,6 +13,7 @@ class Feature:
     category: str
     description: str
     key_dependent: bool = False  # Whether its value changes when the song is transposed.
+    decimals: int = 4  # Built-in values are stored rounded, which lets DuckDB pack them.
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,6 @@ class FeatureSet:
     name: str
     version: str
     definition: str | None = None  # A user's own: the path of a SQL file, or `file.py:function`.
-    decimals: int = 0  # Built-in values are stored rounded, which lets DuckDB pack them.
 
     @property
     def table(self) -> str:
@@ -33,6 +33,6 @@ class FeatureSet:
 
 # Raise a version whenever a value changes: families are then rebuilt, and older models refused.
 BUILT_IN_SETS = {
-    "paper": FeatureSet("paper", "1", decimals=4),
-    "family": FeatureSet("family", "1", decimals=2),
+    "paper": FeatureSet("paper", "1"),
+    "family": FeatureSet("family", "1"),
 }

@@ -23,14 +23,17 @@ class Spelling:
     def recurrence(self, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In how many songs each passage's content is found, and how many times in all."""
         songs, times = np.ones(len(first)), np.ones(len(first))
-        sizes = last - first + 1
+        sizes, wanted = last - first + 1, self.keys(first, last)
         for size in np.unique(sizes[sizes > 0]):
             starts = np.flatnonzero(self._song[: len(self._song) - size + 1] == self._song[size - 1 :])
-            _, content, counts = np.unique(self.keys(starts, starts + size - 1), False, True, True)
-            song_counts = np.bincount(np.unique(content << 32 | self._song[starts]) >> 32)
+            # Sorted by key and then by song, so that each content's passages and songs can be counted off.
+            passages = np.sort(
+                self.keys(starts, starts + size - 1).astype(np.int64) << 32 | self._song[starts]
+            )
+            new_songs = np.concatenate([[0], np.cumsum(np.diff(passages, prepend=-1) != 0)])
             asked = np.flatnonzero(sizes == size)
-            found = content[np.searchsorted(starts, first[asked])]
-            songs[asked], times[asked] = song_counts[found], counts[found]
+            low, high = np.searchsorted(passages >> 32, wanted[asked] + np.array([[0], [1]]))
+            songs[asked], times[asked] = new_songs[high] - new_songs[low], high - low
         return songs, times
 
 

@@ -21,15 +21,21 @@ _LEAST_WEIGHT = 0.02
 _ALL = [measure for measures in MEASURES.values() for measure in measures]
 _TYPICAL = [measure for measure in _ALL if measure.typical]
 
+
+def _feature(name: str, category: str, description: str) -> Feature:
+    # Averages over a soft alignment are good to about a tenth.
+    return Feature(name, category, description, decimals=1 if category in ("typical", "alignment") else 2)
+
+
 CATALOG = [
-    *(Feature(m.name, category, m.description) for category, measures in MEASURES.items() for m in measures),
+    *(_feature(m.name, category, m.description) for category, measures in MEASURES.items() for m in measures),
     *(
-        Feature(f"typical_{m.name}", "typical", f"`{m.name}`, averaged over its counterparts.")
+        _feature(f"typical_{m.name}", "typical", f"`{m.name}`, averaged over its counterparts.")
         for m in _TYPICAL
     ),
-    Feature("counterpart_share", "typical", "Share of the songs in which it has a counterpart."),
+    _feature("counterpart_share", "typical", "Share of the songs in which it has a counterpart."),
     *(
-        Feature(
+        _feature(
             f"{name}_key",
             CONTENT,
             f"A hash of its {SPELLINGS[name]}, by which a model looks up their rarity.",
@@ -37,7 +43,7 @@ CATALOG = [
         for name in _KEYED
     ),
     *(
-        Feature(
+        _feature(
             f"{end}_position_{axis}", POSITION, f"A coordinate of its {end} note in the family's alignment."
         )
         for end in ("first", "last")

@@ -1,9 +1,9 @@
 """Balanced batches of pairs, for any Lightning `Trainer`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -67,14 +67,12 @@ class PairBatches(LightningDataModule):
     def train_dataloader(self) -> DataLoader:
         batches = self._batches(self._training, 1)
         # An epoch is a set number of batches; the pairs go on from where the last one stopped.
-        return DataLoader(
-            range(self.settings.epoch_batches), batch_size=None, collate_fn=lambda _: next(batches)
-        )  # type: ignore[arg-type]
+        return _loader(self.settings.epoch_batches, lambda: next(batches))
 
     def val_dataloader(self) -> DataLoader:
         batches = islice(self._batches(self._validating, 2), _VALIDATION_BATCHES)
         whole = PairBatch(*map(torch.cat, zip(*batches, strict=True)))
-        return DataLoader([whole], batch_size=None, collate_fn=lambda batch: batch)  # type: ignore[arg-type]
+        return _loader(1, lambda: whole)
 
     def _fresh_model(self) -> MotifModel:
         background = self.training_set.counts.background()
@@ -105,3 +103,9 @@ class PairBatches(LightningDataModule):
             singles = torch.from_numpy(np.concatenate([next(stream) for stream in single_streams]))
             left, right, alone = (inputs.index_select(0, rows) for rows in (*sides, singles))
             yield PairBatch(left, right, kinds, alone, labels)
+
+
+def _loader(length: int, next_batch: Callable[[], PairBatch]) -> DataLoader:
+    """Batches are made whole, which is twice as fast as collating rows."""
+    steps: Any = range(length)
+    return DataLoader(steps, batch_size=None, collate_fn=lambda _: next_batch())

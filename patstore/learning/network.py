@@ -23,7 +23,7 @@ _RAREST_SHARE = 0.01
 _PRIOR_SHIFT = -3.3
 # In mean squared standard scores: how far past a marked motif's own spread its likeness reaches, and fades.
 _LIKENESS_MARGIN, _LIKENESS_EDGE = 0.2, 0.05
-_ROWS_AT_ONCE = 16_384
+_ROWS_AT_ONCE = 1024  # Their hidden layers then stay in the cache.
 
 
 class MotifModel(nn.Module):
@@ -166,8 +166,8 @@ class _Ensemble(nn.Module):
         self.bias = nn.Parameter(torch.zeros(members))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        hidden = self.hidden(self.dropout(inputs)).relu().unflatten(1, self.weight.shape)
-        return (hidden * self.weight).sum(dim=2) + self.bias
+        hidden = self.hidden(self.dropout(inputs)).relu_()
+        return hidden @ torch.block_diag(*self.weight).T + self.bias
 
 
 @contextmanager

@@ -54,10 +54,8 @@ def score_discovery(
             mined = mine(notes[name], miner.candidates, miner.mining)
             answers = [("embedding", setting, result.motifs.rename({"rank": "pattern"}))]
             answers += discovery_baselines(notes[name], mined, miner.discovery)
-            scored += [
-                (*method, fold, name, discovery_scores(truth[name], patterns))
-                for *method, patterns in answers
-            ]  # type: ignore[misc]
+            for method, variant, patterns in answers:
+                scored.append((method, variant, fold, name, discovery_scores(truth[name], patterns)))
     return _metrics(scored)
 
 

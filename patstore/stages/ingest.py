@@ -4,7 +4,7 @@ Files are parsed with the warehouse closed. One transaction then stores everythi
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from duckdb import DuckDBPyConnection
@@ -23,7 +23,7 @@ from patstore.store.ledger import Run, now, recorded_run
 from patstore.store.songs import delete_songs
 from patstore.workers import Workers
 
-__all__ = ["IngestResult", "Source", "TableSource", "ingest", "remove_songs"]
+__all__ = ["IngestResult", "Source", "TableSource", "ingest"]
 
 
 class _NothingChanged(Exception):
@@ -67,17 +67,6 @@ def ingest(
         if not _store(run, intake, family_from, result):
             raise _NothingChanged
     return result
-
-
-def remove_songs(store: Store, song_ids: Sequence[str]) -> int:
-    """Drop songs, and return how many. Their annotations stay, and ingesting their files brings them back."""
-    with recorded_run(store, "remove", parameters={"songs": list(song_ids)}) as run:
-        sources = {song.song_id: song.source for song in stored_songs(run.connection)}
-        if unknown := [song_id for song_id in song_ids if song_id not in sources]:
-            raise InputError(f"There is no song {unknown[0]!r}, so nothing was removed.")
-        files.forget(run.connection, [sources[song_id] for song_id in song_ids])
-        delete_songs(run.connection, list(song_ids))
-    return len(set(song_ids))
 
 
 def _store(run: Run, intake: Intake, family_from: str | None, result: IngestResult) -> bool:

@@ -1,6 +1,6 @@
 """Looking without changing: `sql`, `status` and `check`. Light to import."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -22,10 +22,8 @@ _EXAMPLES_SHOWN = 3
 
 
 @contextmanager
-def query(
-    store: Store, text: str, parameters: Sequence[Any] | dict[str, Any] = ()
-) -> Iterator[duckdb.DuckDBPyConnection]:
-    """The result of one read-only statement, to fetch inside the block."""
+def querying(store: Store, text: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A read-only connection on which to run the user's query, whose errors become messages."""
     with store.read() as connection:
         try:
             statements = connection.extract_statements(text)
@@ -33,7 +31,7 @@ def query(
                 raise InputError(
                     "`sql` runs one query, and changes nothing. To write a file, see `patstore export`."
                 )
-            yield connection.execute(text, parameters)
+            yield connection
         except duckdb.Error as error:
             raise InputError(str(error)) from None
 
@@ -88,7 +86,9 @@ class Check:
 def check(store: Store) -> list[Check]:
     """Run each query of `sql/checks`, which returns the rows that break its rule."""
     with store.read() as connection:
-        queries = {name: (script, {}) for name, script in schema.scripts("checks").items()}
+        queries: dict[str, tuple[str, dict[str, str]]] = {
+            name: (script, {}) for name, script in schema.scripts("checks").items()
+        }
         for table in feature_tables(connection):
             for name, script in schema.scripts("checks", "feature_tables").items():
                 queries[f"{table}_{name}"] = (script, {"table": table})

@@ -151,7 +151,13 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException, OSError) as error:
+        except (
+            duckdb.IOException,
+            duckdb.FatalException,
+            duckdb.TransactionException,
+            duckdb.OutOfMemoryException,
+            OSError,
+        ) as error:
             cause = str(error).splitlines()[0]
             raise WarehouseError(
                 f"Work on {self.path} stopped, and what was stored is intact: {cause}"

@@ -62,7 +62,10 @@ def read_mined(connection: DuckDBPyConnection, families: Sequence[str], pipeline
 
 def read_candidates(connection: DuckDBPyConnection, families: Sequence[str], recipe: Recipe) -> pl.DataFrame:
     """The segments that the recipe's rules give, and none that is stored only because it is annotated."""
-    query = "select segment_id from mined_occurrences where pipeline = $pipeline and family in (select unnest($families))"
+    query = """
+        select segment_id from mined_occurrences
+        where pipeline = $pipeline and family in (select unnest($families))
+    """
     mined = connection.sql(query, params={"families": families, "pipeline": recipe.name}).pl()["segment_id"]
     size = pl.col("last_note") - pl.col("first_note") + 1
     is_short = size.is_between(MIN_NOTES, recipe.candidates.max_notes)

@@ -7,7 +7,7 @@ from patstore.errors import WarehouseError
 from patstore.grouping import families, neighbours
 from patstore.grouping.settings import GroupingSettings
 from patstore.stages import group
-from patstore.stages.ingest import remove_songs
+from patstore.stages.remove import remove
 from patstore.synthetic import generate, write_corpus
 from patstore.workers import Workers
 from tests.ingest.warehouse import Desk
@@ -61,12 +61,12 @@ def test_given_families_win_and_gain_no_song(desk):
 def test_only_a_change_groups_again_and_other_families_keep_their_names(desk):
     assert [regroup(desk), regroup(desk), regroup(desk, neighbours=3)] == [1, 1, 2]
     before = desk.songs("family")
-    remove_songs(desk.store, SONGS[:4])
+    remove(desk.store, SONGS[:4])
     assert regroup(desk, neighbours=3) == 3
     assert desk.songs("family") == {song: before[song] for song in SONGS[5:]} | {SONGS[4]: SONGS[4]}
-    remove_songs(desk.store, SONGS[4:-1])
+    remove(desk.store, SONGS[4:-1])
     assert regroup(desk) == 4 and desk.store.rows(NEIGHBOURS) == []
-    remove_songs(desk.store, SONGS[-1:])
+    remove(desk.store, SONGS[-1:])
     assert regroup(desk) == 4
 
 
@@ -91,7 +91,7 @@ def test_processes_give_the_same_result(desk, monkeypatch):
 
 def test_songs_that_change_meanwhile_leave_nothing_stored(desk, monkeypatch):
     def interrupted(*arguments, infer=families.infer_families):
-        remove_songs(desk.store, SONGS[:1])
+        remove(desk.store, SONGS[:1])
         return infer(*arguments)
 
     monkeypatch.setattr(families, "infer_families", interrupted)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from patstore.errors import InputError
-from patstore.stages.ingest import remove_songs
+from patstore.stages.remove import remove
 from tests.ingest.scores import abc, kern
 from tests.ingest.warehouse import Desk
 
@@ -122,8 +122,8 @@ def test_a_removed_song_returns_with_its_file(desk):
     desk.write("b.abc", book(("One", "C"), ("Two", "D")))
     desk.ingest()
     with pytest.raises(InputError, match="no song 'c'"):
-        remove_songs(desk.store, ["b", "c"])
-    remove_songs(desk.store, ["b~2"])
+        remove(desk.store, ["b", "c"])
+    remove(desk.store, ["b~2"])
     assert desk.pitches() == {"b": [60]}
     desk.ingest()
     assert desk.pitches() == {"b": [60], "b~2": [62]}

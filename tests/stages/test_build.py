@@ -1,0 +1,78 @@
+import random
+import shutil
+
+import pytest
+
+from patstore import InputError, Warehouse
+from patstore.features.catalog import BUILT_IN_SETS, FeatureSet
+from patstore.stages import build
+from tests.warehouses import broken_checks, contents, recipe, spans
+
+
+def test_a_new_song_rebuilds_its_family_alone(built, corpus, tmp_path):
+    song, family = built.sql("select song_id, family from songs order by all").row(0)
+    others = built.motifs().filter(built.motifs()["family"] != family)
+    (tmp_path / family).mkdir()
+    (tmp_path / family / "new.krn").write_text((corpus / "scores" / f"{song}.krn").read_text())
+    built.ingest(tmp_path / family, family_from="folder")
+    assert built.motifs().equals(others)
+    assert list(built.status().stale.values()) == [1, 1]
+    assert built.build() == [family]
+    assert built.discover().filter(family=family)["family_size"][0] == 8
+    assert built.motifs().filter(built.motifs()["family"] != family).equals(others)
+    assert built.status().stale == {}
+
+
+def test_nothing_is_redone_when_nothing_changed(built):
+    runs = built.sql("from runs")
+    built.discover()
+    assert built.sql("from runs").equals(runs)
+
+
+def test_recipes_keep_their_own_patterns_and_changed_parameters_rebuild(built, tmp_path):
+    before = spans(built.motifs())
+    mine = recipe(tmp_path, "[mining]\nmin_occurrences = 3")
+    built.discover(mine)
+    counts = dict(
+        built.sql("select pipeline, count(*) from patterns where source = 'siarct' group by all").rows()
+    )
+    assert counts["mine"] > counts["default"]
+    assert len(built.build(recipe(tmp_path, "[mining]\nmin_occurrences = 4"))) == 6
+    assert spans(built.motifs()) == before
+    assert broken_checks(built) == []
+
+
+def test_a_new_feature_version_drops_the_motifs(built, monkeypatch):
+    monkeypatch.setitem(BUILT_IN_SETS, "family", FeatureSet("family", "next"))
+    assert len(built.build()) == 6
+    assert built.motifs().is_empty()
+    assert broken_checks(built) == []
+
+
+def test_an_oversized_family_is_refused(built, monkeypatch):
+    monkeypatch.setattr(build, "MAX_FAMILY_NOTES", 100)
+    with pytest.raises(InputError, match="the limit is 100"):
+        built.build("paper")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_history_of_changes_equals_a_fresh_build(corpus, tmp_path, seed):
+    rng, scores = random.Random(seed), tmp_path / "scores"
+    originals = sorted((corpus / "scores").iterdir())[:10]
+    slots = [scores / folder / f"{folder}{number}.krn" for folder in "ab" for number in range(3)]
+    family_from = "folder" if seed else None
+    for slot in slots:
+        slot.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(rng.choice(originals), slot)
+    lived = Warehouse(tmp_path / "lived.duckdb")
+    for _ in range(4):
+        lived.ingest(scores, family_from=family_from)
+        rng.choice([lived.discover, lived.build, lived.status])()
+        for slot in rng.sample(slots[1:], 2):
+            slot.unlink(missing_ok=True) if rng.random() < 0.4 else shutil.copy(rng.choice(originals), slot)
+    fresh = Warehouse(tmp_path / "fresh.duckdb")
+    for warehouse in (lived, fresh):
+        warehouse.ingest(scores, family_from=family_from)
+        warehouse.discover()
+    assert contents(lived) == contents(fresh)
+    assert broken_checks(lived) == []

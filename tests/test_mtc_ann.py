@@ -1,0 +1,29 @@
+"""The headline results, on the real corpus. `make quality` measures them over more seeds."""
+
+import pytest
+
+from patstore import Warehouse
+from tests.warehouses import broken_checks, patstore
+
+
+@pytest.fixture(scope="module")
+def mtc_ann(data, tmp_path_factory):
+    warehouse = Warehouse(tmp_path_factory.mktemp("mtc") / "mtc.duckdb", jobs=1)
+    assert patstore("run", data / "mtc-ann", "--pipeline", "paper", "-w", warehouse.path).returncode == 0
+    return warehouse
+
+
+def test_the_papers_recipe_goes_from_files_to_motifs(mtc_ann):
+    counts = mtc_ann.status("paper").counts
+    assert list(counts.values())[:5] == [360, 26, 17_304, 102, 1657]
+    assert 8500 <= counts["SIARCT-C occurrences"] <= 10_500
+    assert mtc_ann.motifs()["family"].n_unique() == 26
+    categories = mtc_ann.sql("from feature_catalog where feature_set = 'paper' order by position")["category"]
+    assert categories.unique_counts().to_list() == [21, 10, 6, 31, 38]
+    assert broken_checks(mtc_ann) == []
+
+
+def test_the_default_recipe_doubles_the_papers_score(mtc_ann):
+    scores = dict(mtc_ann.evaluate().scores.filter(method="embedding").select("metric", "mean").rows())
+    assert scores["three_layer_f1"] >= 0.52
+    assert scores["motif_ratio"] <= 1.5
