@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from patstore.progress import log
 from patstore.recipes import load_recipe
 from patstore.settings import Recipe
-from patstore.stages import inspect
+from patstore.stages.query import querying
 from patstore.store.connection import Store
 from patstore.workers import Workers
 
@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     import polars as pl
 
     from patstore.learning.module import SiameseModule
+    from patstore.stages.check import Check
     from patstore.stages.evaluate import Evaluation
     from patstore.stages.ingest_inputs import Source, TableSource
     from patstore.stages.ingest_result import IngestResult
+    from patstore.stages.status import Status
     from patstore.store.marks import Mark
 
 DEFAULT_PATH = "warehouse/patstore.duckdb"
@@ -238,16 +240,20 @@ class Warehouse:
 
     def sql(self, query: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> pl.DataFrame:
         """Run one read-only query."""
-        with inspect.querying(self.store, query) as connection:
+        with querying(self.store, query) as connection:
             return connection.sql(query, params=parameters or None).pl()
 
-    def status(self, pipeline: Pipeline = "default") -> inspect.Status:
+    def status(self, pipeline: Pipeline = "default") -> Status:
         """What is stored, and what is stale for a recipe."""
-        return inspect.status(self.store, load_recipe(pipeline))
+        from patstore.stages.status import status
 
-    def check(self) -> list[inspect.Check]:
+        return status(self.store, load_recipe(pipeline))
+
+    def check(self) -> list[Check]:
         """Run the SQL data checks. A sound warehouse has no `violations`."""
-        return inspect.check(self.store)
+        from patstore.stages.check import check
+
+        return check(self.store)
 
     def remove(
         self, *songs: str, runs: Sequence[int] = (), models: Sequence[str] = (), old: bool = False

@@ -24,17 +24,17 @@ def sql(
     warehouse: options.WarehousePath = None,
 ) -> None:
     """Run a read-only query."""
-    from patstore.stages import inspect
+    from patstore.stages.query import column_names, querying
 
     if query == "-":
         from patstore.ingest.text import decode
 
         query = decode(sys.stdin.buffer.read())
-    with inspect.querying(opened(warehouse).store, query) as connection:
+    with querying(opened(warehouse).store, query) as connection:
         result = connection.execute(query)
         first = result.fetchmany(_ROWS_AT_ONCE)  # Before any output, so that a failure prints nothing.
         rest = chain.from_iterable(iter(lambda: result.fetchmany(_ROWS_AT_ONCE), []))
-        print_rows(inspect.column_names(result), chain(first, rest), form)
+        print_rows(column_names(result), chain(first, rest), form)
 
 
 @commands.command(epilog='Example: patstore search "G A B2 c"')

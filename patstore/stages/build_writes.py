@@ -21,7 +21,7 @@ from patstore.store.reading import batches, by_family, read_notes, read_segments
 from patstore.store.staleness import Backlog, backlog, candidates_signature, features_signature
 from patstore.workers import Workers
 
-_LIGHT_NOTES = 25_000  # Fewer are built sooner than worker processes start.
+_LIGHT_NOTES = 12_000  # Fewer are built sooner than worker processes start.
 
 
 def build_built_in(

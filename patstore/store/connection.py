@@ -35,7 +35,14 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[DuckDBPyConnection]:
-        self._verify()
+        self._require_file()
+        # Opening takes longer than most queries, so the first read also does the verifying.
+        with self._connect(read_only=True) as connection:
+            if self._is_current(connection):
+                yield connection
+                return
+        with self._transaction() as connection:
+            schema.upgrade(connection, schema.installed(connection)[0])
         with self._connect(read_only=True) as connection:
             yield connection
 
@@ -85,31 +92,33 @@ class Store:
                 connection.close()
             copy.replace(self.path.resolve())
 
-    def _verify(self) -> None:
-        """Refuse, untouched, what isn't ours or is too new, and upgrade what is older."""
+    def _require_file(self) -> None:
         if not self.path.is_file():
             raise WarehouseError(
                 f"There is no warehouse at {self.path}. Make one with `patstore ingest FILES`, "
                 "or name another with --warehouse."
             )
-        if self._verified:
-            return
-        with self._connect(read_only=True) as connection:
-            try:
-                version, views = schema.installed(connection)
-            except (duckdb.CatalogException, duckdb.BinderException):
-                raise WarehouseError(
-                    f"{self.path} is not a patstore warehouse; it was left as it is."
-                ) from None
+
+    def _verify(self) -> None:
+        """Before writing: opening a file for writing could change one that isn't ours."""
+        self._require_file()
+        if not self._verified:
+            with self.read():
+                pass
+
+    def _is_current(self, connection: DuckDBPyConnection) -> bool:
+        """Whether the schema needs no upgrade. What isn't ours, or is too new, is refused."""
+        try:
+            version, views = schema.installed(connection)
+        except (duckdb.CatalogException, duckdb.BinderException):
+            raise WarehouseError(f"{self.path} is not a patstore warehouse; it was left as it is.") from None
         if version > schema.format_version():
             raise WarehouseError(
                 f"{self.path} has format {version}, and this patstore reads up to {schema.format_version()}. "
                 "Upgrade patstore; the file was left as it is."
             )
-        if (version, views) != (schema.format_version(), schema.views_digest()):
-            with self._transaction() as connection:
-                schema.upgrade(connection, schema.installed(connection)[0])
-        self._verified = True
+        self._verified = (version, views) == (schema.format_version(), schema.views_digest())
+        return self._verified
 
     @contextmanager
     def _transaction(self) -> Iterator[DuckDBPyConnection]:
