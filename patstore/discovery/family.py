@@ -10,9 +10,10 @@ from scipy.spatial.distance import cdist
 from patstore.discovery.growing import Pool, grow_clusters
 from patstore.discovery.selection import overlaps, select
 from patstore.frames import MOTIFS, SPAN, note_rows
-from patstore.learning.network import MotifModel, one_thread
+from patstore.learning.model import Model
 from patstore.mining.common_key import in_common_key
 from patstore.settings import DiscoverySettings
+from patstore.threads import one_thread
 
 _DECIMALS = 3  # Vectors are clustered as they are stored: rounded, which lets DuckDB pack them.
 _MEDOID_AMONG = 500
@@ -28,7 +29,7 @@ class FamilyMotifs:
 def family_motifs(
     notes: pl.DataFrame,
     candidates: pl.DataFrame,
-    model: MotifModel,
+    model: Model,
     settings: DiscoverySettings,
     top: int | None,
 ) -> FamilyMotifs:
@@ -72,7 +73,7 @@ def _grown(
 
 
 def _as_frame(
-    ranked: list[tuple[np.ndarray, float]], candidates: pl.DataFrame, vectors: np.ndarray, model: MotifModel
+    ranked: list[tuple[np.ndarray, float]], candidates: pl.DataFrame, vectors: np.ndarray, model: Model
 ) -> pl.DataFrame:
     """The prototype is the medoid: the occurrence that is nearest to all the others."""
     metric = {"l1": "cityblock", "l2": "euclidean"}[model.spec.network.distance]

@@ -5,15 +5,16 @@ import polars as pl
 from patstore.features.building import compute
 from patstore.features.catalog import BUILT_IN_SETS
 from patstore.frames import MOTIFS, SPAN, with_segment_ids
-from patstore.learning.network import MotifModel, one_thread
+from patstore.learning.model import Model
+from patstore.threads import one_thread
 
 
-def to_taste(notes: pl.DataFrame, motifs: pl.DataFrame, model: MotifModel) -> pl.DataFrame:
+def to_taste(notes: pl.DataFrame, motifs: pl.DataFrame, model: Model) -> pl.DataFrame:
     """Each motif's score is multiplied by the root of the odds that the taste gives its occurrences."""
     segments = with_segment_ids(motifs.select(*SPAN), notes)
     sets = [compute(BUILT_IN_SETS[name], notes, segments).drop("segment_id") for name in model.spec.columns]
     with one_thread():
-        taste = model.taste(model.inputs(pl.concat(sets, how="horizontal"))).numpy().round(4)
+        taste = model.taste(model.inputs(pl.concat(sets, how="horizontal"))).round(4)
     worth = pl.col("score") * (pl.col("taste").mean().over("rank") / 2).exp()
     return (
         motifs.with_columns(taste=taste)

@@ -1,17 +1,14 @@
 """The work that `discover` does for one family, as a pure function that any worker can run."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from patstore.discovery.facts import motif_facts
+from patstore.discovery.family import family_motifs
 from patstore.frames import MOTIFS, with_segment_ids
+from patstore.learning.model import Model
 from patstore.settings import Recipe
-
-if TYPE_CHECKING:
-    from patstore.learning.network import MotifModel
 
 
 @dataclass(frozen=True)
@@ -40,22 +37,13 @@ def discover_family(task: DiscoveryTask) -> Discovered:
             from patstore.discovery.piece_taste import to_taste
 
             more = piece_motifs(task.notes, task.recipe.pieces, 3 * motifs["rank"].n_unique())
-            motifs = to_taste(task.notes, more, _loaded(task.weights)).filter(
+            motifs = to_taste(task.notes, more, Model.from_bytes(task.weights)).filter(
                 pl.col("rank") <= motifs["rank"].max()
             )
     elif task.candidates.height:
-        from patstore.discovery.family import family_motifs
-
         found = family_motifs(
-            task.notes, task.candidates, _loaded(task.weights), task.recipe.discovery, task.top
+            task.notes, task.candidates, Model.from_bytes(task.weights), task.recipe.discovery, task.top
         )
         motifs, embeddings = found.motifs, found.embeddings
     facts = motif_facts(task.notes, motifs) if motifs.height else None
     return Discovered(with_segment_ids(motifs.select(*MOTIFS), task.notes), facts, embeddings)
-
-
-@lru_cache(maxsize=1)
-def _loaded(weights: bytes) -> "MotifModel":
-    from patstore.learning.network import MotifModel
-
-    return MotifModel.from_bytes(weights)

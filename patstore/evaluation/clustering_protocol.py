@@ -10,8 +10,9 @@ from scipy.special import expit
 from patstore.discovery.density import NOISE, DensityClusterer
 from patstore.evaluation.baselines import MOST_EDIT_POINTS, edit_distances, principal_components
 from patstore.evaluation.clustering import clustering_scores
-from patstore.learning.network import MotifModel, one_thread
+from patstore.learning.model import Model
 from patstore.settings import DiscoverySettings
+from patstore.threads import one_thread
 
 EPS_PERCENTS = (5, 10, 15, 20, 25)
 SIGNIFICANCE_PERCENTS = (1, 2, 3, 4, 6)
@@ -20,7 +21,7 @@ _LINKAGE_SHARE = 0.9  # Of the recipe's radius.
 
 
 def score_fold(
-    notes: pl.DataFrame, points: pl.DataFrame, model: MotifModel, settings: DiscoverySettings
+    notes: pl.DataFrame, points: pl.DataFrame, model: Model, settings: DiscoverySettings
 ) -> tuple[list[tuple[str, str, dict[str, float]]], pl.DataFrame]:
     """(method, setting, scores), and the k-distance curves.
 

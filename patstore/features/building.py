@@ -5,17 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from threadpoolctl import ThreadpoolController
 
 from patstore.features import family, paper
 from patstore.features.catalog import CONTENT, Feature, FeatureSet
 from patstore.frames import SPAN, with_segment_ids
 from patstore.mining.candidates import find_candidates
 from patstore.settings import Recipe
+from patstore.threads import one_thread
 
 CATALOGS = {"paper": paper.CATALOG, "family": family.CATALOG}
 _FUNCTIONS = {"paper": paper.paper_features, "family": family.family_features}
-_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -50,8 +49,7 @@ def build_family(task: BuildTask) -> Built:
 
 def compute(feature_set: FeatureSet, notes: pl.DataFrame, segments: pl.DataFrame) -> pl.DataFrame:
     """A built-in set's values for segments of one family, as they are stored."""
-    # On one thread, sums come out the same wherever the family is built.
-    with _THREADS.limit(limits=1, user_api="blas"):
+    with one_thread():
         return _rounded(_FUNCTIONS[feature_set.name](notes, segments), CATALOGS[feature_set.name])
 
 

@@ -13,7 +13,8 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from patstore.learning.examples import SIGNIFICANT, TRIVIAL, TrainingSet
-from patstore.learning.network import MotifModel
+from patstore.learning.model import Model
+from patstore.learning.network import SiameseNetwork
 from patstore.learning.pairs import PairKind, draw_pairs, endless, validation_rows
 from patstore.settings import TrainingSettings
 
@@ -49,20 +50,20 @@ class PairBatches(LightningDataModule):
         rows = examples.with_row_index("row")
         self._training, self._validating = rows.filter(training), rows.filter(validating)
 
-        model = MotifModel.from_bytes(self._start) if self._start else self._fresh_model()
+        model = Model.from_bytes(self._start) if self._start else self._untrained_model()
         unscaled = np.empty((examples.height, len(model.spec.features)), np.float32)
         for (family,), members in rows.group_by("family"):
             background = model.background if self._start else self.training_set.counts.background(str(family))
             values = members.select("segment_id").join(features, on="segment_id", maintain_order="left")
             unscaled[members["row"].to_numpy()] = model.unscaled(values, background)
-        if not self._start:
-            model.fit_scaling(unscaled[training])
-        self._model, self._inputs = model.to_bytes(), model.scaled(unscaled)
+        if model.spec.network.standardise and not self._start:
+            model = model.with_scaling(unscaled[training])
+        self._model, self._inputs = model, torch.from_numpy(model.scale(unscaled))
 
-    def new_model(self) -> MotifModel:
-        """A model to train on these batches: seeded, with their features, scaling and background statistics."""
+    def new_network(self) -> SiameseNetwork:
+        """One to train on these batches: seeded, with their features, scaling and background statistics."""
         self.setup()
-        return MotifModel.from_bytes(self._model).train()
+        return SiameseNetwork.starting_from(self._model, self.seed)
 
     def train_dataloader(self) -> DataLoader:
         batches = self._batches(self._training, 1)
@@ -74,14 +75,10 @@ class PairBatches(LightningDataModule):
         whole = PairBatch(*map(torch.cat, zip(*batches, strict=True)))
         return _loader(1, lambda: whole)
 
-    def _fresh_model(self) -> MotifModel:
+    def _untrained_model(self) -> Model:
         background = self.training_set.counts.background()
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.seed)
-            model = MotifModel(replace(self.training_set.spec, background_size=len(background.keys)))
-        model.background_keys.copy_(torch.tensor(background.keys))
-        model.background_shares.copy_(torch.tensor(background.shares))
-        return model
+        spec = replace(self.training_set.spec, background_size=len(background.keys))
+        return Model(spec, {"background_keys": background.keys, "background_shares": background.shares})
 
     def _batches(self, examples: pl.DataFrame, stream: int) -> Iterator[PairBatch]:
         assert self._inputs is not None, "setup() comes first"

@@ -16,7 +16,6 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from patstore.errors import InputError, ModelError
 from patstore.learning.datamodule import PairBatches
 from patstore.learning.module import SiameseModule
-from patstore.learning.network import one_thread
 from patstore.progress import progress
 
 Curve = list[tuple[int, float | None, float]]
@@ -25,7 +24,7 @@ Curve = list[tuple[int, float | None, float]]
 def fit(data: PairBatches, accelerator: str = "cpu", show_progress: bool = True) -> tuple[bytes, Curve]:
     """The model file with the lowest validation loss, and the loss curve."""
     best = _KeepBest(progress(None, "Training", data.settings.max_epochs) if show_progress else None)
-    with _quiet_lightning(), one_thread(), torch.random.fork_rng(devices=[]):
+    with _quiet_lightning(), _one_torch_thread(), torch.random.fork_rng(devices=[]):
         trainer = _trainer(data, accelerator, best)
         module = SiameseModule.for_data(data)
         torch.manual_seed(data.seed)
@@ -64,7 +63,7 @@ class _KeepBest(Callback):
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         loss = module.curve[-1][2]
         if loss < self._lowest:
-            self._lowest, self.weights = loss, module.model.to_bytes()
+            self._lowest, self.weights = loss, module.network.to_model().to_bytes()
         if self._bar is not None:
             self._bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
             self._bar.update()
@@ -72,6 +71,17 @@ class _KeepBest(Callback):
     def on_fit_end(self, trainer: Trainer, module: Any) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """A seed then gives the same model on any number of cores, and a network this small gains little from more."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextmanager

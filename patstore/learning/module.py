@@ -1,4 +1,4 @@
-"""The LightningModule: losses and optimiser around a `MotifModel`."""
+"""The LightningModule: losses and optimiser around a `SiameseNetwork`."""
 
 from dataclasses import asdict
 from typing import Any, Self
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from patstore.learning.datamodule import PairBatch, PairBatches
-from patstore.learning.network import MotifModel
+from patstore.learning.network import SiameseNetwork
 from patstore.learning.pairs import PairKind
 from patstore.learning.spec import ModelSpec
 from patstore.settings import TrainingSettings
@@ -25,7 +25,7 @@ class SiameseModule(LightningModule):
     def __init__(self, spec: dict[str, Any], settings: dict[str, Any]) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
-        self.model = MotifModel(ModelSpec.from_dict(spec))
+        self.network = SiameseNetwork(ModelSpec.from_dict(spec))
         self.settings = TrainingSettings(**settings)
         self.curve: list[tuple[int, float | None, float]] = []  # Step, training loss, validation loss.
         self.data: PairBatches | None = None
@@ -34,24 +34,24 @@ class SiameseModule(LightningModule):
     @classmethod
     def for_data(cls, data: PairBatches) -> Self:
         """An untrained module with the data's features, scaling and recipe."""
-        model = data.new_model()
-        module = cls(asdict(model.spec), asdict(data.settings))
-        module.model, module.data = model, data
+        network = data.new_network()
+        module = cls(asdict(network.spec), asdict(data.settings))
+        module.network, module.data = network, data
         return module
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.model(inputs)
+        return self.network(inputs)
 
     def loss(self, batch: PairBatch) -> Tensor:
         # One pass for both sides, so that batch normalisation treats them alike.
-        distance = self.model.distance(*self(torch.cat([batch.left, batch.right])).chunk(2))
+        distance = self.network.distance(*self(torch.cat([batch.left, batch.right])).chunk(2))
         similar, margin = batch.kind == PairKind.SAME_PATTERN, self.settings.margin
         if self.settings.loss == "hinge":
             loss = torch.where(similar, distance, (margin - distance).relu()).mean()
         else:
             loss = functional.binary_cross_entropy_with_logits(margin - distance, similar.float())
-        if len(batch.singles):
-            logits = self.model.member_logits(batch.singles)
+        if self.network.judges and len(batch.singles):
+            logits = self.network.judges(batch.singles)
             targets = batch.significant[:, None].expand_as(logits)
             loss = loss + functional.binary_cross_entropy_with_logits(logits, targets)
         return loss
@@ -60,9 +60,9 @@ class SiameseModule(LightningModule):
         """Sparsity: with about a hundred annotated patterns, most features must be left unused."""
         penalty: Tensor | float = 0.0
         if self.settings.embedding_sparsity:
-            inputs = self.model.embedder.get_parameter("0.weight")
+            inputs = self.network.get_parameter("linears.0.weight")
             penalty += self.settings.embedding_sparsity * inputs.norm(dim=0).sum()
-        if self.settings.significance_sparsity and (judges := self.model.judges):
+        if self.settings.significance_sparsity and (judges := self.network.judges):
             penalty += (
                 self.settings.significance_sparsity * judges.hidden.weight.abs().sum() / len(judges.bias)
             )

@@ -36,6 +36,11 @@ class ModelSpec:
     mark_count: int = 0  # How many marked motifs its taste was fitted to.
 
     @property
+    def width(self) -> int:
+        """How many inputs the networks read."""
+        return len(self.measures) + len(self.contents)
+
+    @property
     def features(self) -> list[str]:
         return self.measures + self.contents + self.positions
 

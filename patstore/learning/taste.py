@@ -7,14 +7,11 @@ single effects, each averaged over which feature it uses, if any (after Wang et 
 feature explains then leave other families as they were.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
-import torch
 from scipy.special import log_expit, logsumexp
 
-from patstore.learning.network import MotifModel, Taste
+from patstore.learning.model import Model
 
 _EFFECTS = 2
 _SLOPES = np.array([-6, -3, -1.5, 1.5, 3, 6])  # Per standard deviation among the marked motifs.
@@ -27,49 +24,43 @@ _MOST_MARKS = 1000
 _NUDGES = {True: 1.5, False: -4.0}
 
 
-def with_taste(model: MotifModel, marked: pl.DataFrame, unmarked: pl.DataFrame) -> MotifModel:
+def with_taste(model: Model, marked: pl.DataFrame, unmarked: pl.DataFrame) -> Model:
     """A copy whose taste is fitted afresh. Both frames have `motif` and the features, a row an occurrence.
 
     `marked` also has `liked`, and is in the order of marking. Where all marks agree, the `unmarked` motifs
     stand in for the other opinion.
     """
     motifs = marked.partition_by("motif", maintain_order=True)[-_MOST_MARKS:]
-    tuned = MotifModel(replace(model.spec, mark_count=len(motifs))).eval()
-    tuned.load_state_dict(
-        {k: v for k, v in model.state_dict().items() if not k.startswith("taste.")}, strict=False
-    )
     if not motifs:
-        return tuned
+        return model.with_taste()
     liked = np.array([motif["liked"][0] for motif in motifs])
-    centres, spreads, judged = _summaries(tuned, motifs)
+    summaries, spreads = _summaries(model, motifs)
     nudges = np.array([_NUDGES[bool(verdict)] for verdict in liked])
-    _set(tuned.taste, centres=centres, spreads=spreads, nudges=nudges)
 
-    weights = np.ones(len(liked))
-    if liked.all() or not liked.any():
-        if unmarked.is_empty():
-            return tuned
-        others, _, others_judged = _summaries(tuned, unmarked.partition_by("motif", maintain_order=True))
-        centres, judged = np.vstack([centres, others]), np.append(judged, others_judged)
-        liked = np.append(liked, np.full(len(others), not liked[0]))
+    values, weights = summaries, np.ones(len(liked))
+    if len(set(liked)) == 1 and unmarked.height:
+        others, _ = _summaries(model, unmarked.partition_by("motif", maintain_order=True))
+        values, liked = np.vstack([values, others]), np.append(liked, np.full(len(others), not liked[0]))
         weights = np.append(weights, np.full(len(others), min(_UNMARKED_WEIGHT, len(weights)) / len(others)))
-    # The model's own opinion competes as a feature, so that agreeing with it teaches nothing.
-    slopes, intercept = _sparse_logistic(np.column_stack([centres, judged]), liked, weights)
-    _set(tuned.taste, slopes=slopes[:-1], intercept=np.array(intercept + slopes[-1] * judged.mean()))
-    return tuned
+    slopes, intercept = _sparse_logistic(values, liked, weights)
+    # The model's own opinion competed as a feature, so that agreeing with it teaches nothing.
+    intercept += slopes[-1] * values[:, -1].mean()
+    return model.with_taste(
+        slopes=slopes[:-1],
+        intercept=np.array([intercept]),
+        centres=summaries[:, :-1],
+        spreads=spreads,
+        nudges=nudges,
+    )
 
 
-def _summaries(model: MotifModel, motifs: list[pl.DataFrame]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each motif's mean inputs, their mean squared spread, and its mean significance."""
+def _summaries(model: Model, motifs: list[pl.DataFrame]) -> tuple[np.ndarray, np.ndarray]:
+    """Each motif's mean inputs followed by its mean significance, and its inputs' mean squared spread."""
     inputs = model.inputs(pl.concat(motifs))
-    cuts = np.cumsum([motif.height for motif in motifs])[:-1]
-    with torch.inference_mode():
-        judged = np.split(model.member_logits(inputs).mean(dim=1).numpy(), cuts)
-    groups = np.split(inputs[:, : model.width].numpy(), cuts)
-    return (
-        np.array([rows.mean(axis=0) for rows in groups]),
-        np.array([rows.var(axis=0).mean() for rows in groups]),
-        np.array([values.mean() for values in judged]),
+    values = np.column_stack([inputs[:, : model.spec.width], model.judge(inputs)])
+    groups = np.split(values, np.cumsum([motif.height for motif in motifs])[:-1])
+    return np.array([rows.mean(axis=0) for rows in groups]), np.array(
+        [rows[:, :-1].var(axis=0).mean() for rows in groups]
     )
 
 
@@ -97,8 +88,3 @@ def _sparse_logistic(values: np.ndarray, liked: np.ndarray, weights: np.ndarray)
     fits = log_likelihood(scores @ slopes)
     intercept = _INTERCEPTS @ np.exp(fits - logsumexp(fits))
     return slopes / deviation, float(intercept - slopes @ (mean / deviation))
-
-
-def _set(taste: Taste, **buffers: np.ndarray) -> None:
-    for name, values in buffers.items():
-        taste.get_buffer(name).copy_(torch.from_numpy(values))

@@ -16,7 +16,7 @@ from patstore.store.reading import batches, by_family, read_candidates, read_not
 from patstore.store.staleness import Family
 from patstore.workers import Workers
 
-_LIGHT_NOTES = 60_000  # Fewer are done sooner than worker processes import PyTorch.
+_LIGHT_NOTES = 15_000  # Fewer are done sooner than worker processes start.
 
 
 def find_motifs(

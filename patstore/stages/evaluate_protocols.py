@@ -65,7 +65,7 @@ def score_clustering(
     """The metrics and the k-distance curves."""
     from patstore.evaluation.clustering import TRIVIAL
     from patstore.evaluation.clustering_protocol import score_fold
-    from patstore.learning.network import MotifModel
+    from patstore.learning.model import Model
     from patstore.mining.common_key import in_common_key
 
     scored: list[_Scored] = []
@@ -85,7 +85,7 @@ def score_clustering(
             )
             points = with_features(connection, points, model.spec.columns)
             notes = pl.concat(map(in_common_key, by_family(read_notes(connection, names), names).values()))
-        scores, curve = score_fold(notes, points, MotifModel.from_bytes(model.weights), recipe.discovery)
+        scores, curve = score_fold(notes, points, Model.from_bytes(model.weights), recipe.discovery)
         scored += [(method, setting, fold, None, values) for method, setting, values in scores]
         curves += [curve.with_columns(fold=fold)] if curve.height else []
     return _metrics(scored), pl.concat(curves) if curves else pl.DataFrame()

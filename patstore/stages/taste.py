@@ -27,8 +27,9 @@ def has_marks(store: Store) -> bool:
 
 def fitted_to_marks(store: Store, model: StoredModel) -> bytes:
     """The model's file, with its taste fitted to all the marks that hold now."""
-    from patstore.learning.network import MotifModel, one_thread
+    from patstore.learning.model import Model
     from patstore.learning.taste import with_taste
+    from patstore.threads import one_thread
 
     with store.read() as connection:
         marked, unmarked = (
@@ -36,4 +37,4 @@ def fitted_to_marks(store: Store, model: StoredModel) -> bytes:
             for query in (_MARKED, _UNMARKED)
         )
     with one_thread():
-        return with_taste(MotifModel.from_bytes(model.weights), marked, unmarked).to_bytes()
+        return with_taste(Model.from_bytes(model.weights), marked, unmarked).to_bytes()

@@ -116,7 +116,13 @@ def save_module(
         )
     parent, seed = getattr(data, "parent", None), getattr(data, "seed", None)
     return save_model(
-        store, recipe, module.model.to_bytes(), name=name, parent=parent, seed=seed, curve=module.curve
+        store,
+        recipe,
+        module.network.to_model().to_bytes(),
+        name=name,
+        parent=parent,
+        seed=seed,
+        curve=module.curve,
     )
 
 

@@ -95,24 +95,15 @@ def stages(data, folder):
     )
 
     def write_features():
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            store = Warehouse(Path(scratch, "features.duckdb")).store
-            store.create()
-            with store.write() as writer:
-                ensure_table(writer, paper, CATALOGS["paper"])
-                parts = by_family(segments, names)
-                append(
-                    writer,
-                    paper.table,
-                    pl.concat(compute(paper, families[name], parts[name]) for name in names),
-                )
+        with stores.pop().write() as writer:
+            ensure_table(writer, paper, CATALOGS["paper"])
+            append(writer, paper.table, compute(paper, notes, segments))
 
-    seconds = best_of(write_features)
-    row(
-        "The 106 features, written to a new warehouse",
-        seconds,
-        f"{segments.height / seconds:,.0f} segments/s",
-    )
+    stores = [Warehouse(folder / f"features{number}.duckdb").store for number in range(3)]
+    for store in stores:
+        store.create()
+    seconds = best_of(write_features, len(stores))
+    row("The 106 features, computed and written", seconds, f"{segments.height / seconds:,.0f} segments/s")
 
 
 def baselines(data, folder):

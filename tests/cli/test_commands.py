@@ -14,7 +14,9 @@ def test_run_takes_unlabelled_files_to_motifs_without_lightning(corpus, tmp_path
     first, again = (
         subprocess.run(line, capture_output=True, text=True, cwd=tmp_path, check=True) for _ in "12"
     )
-    assert "model bundled" in first.stderr and "lightning" not in first.stderr
+    assert (
+        "model bundled" in first.stderr and "lightning" not in first.stderr and " torch\n" not in first.stderr
+    )
     assert first.stdout == again.stdout
     assert not any(f" {library}\n" in again.stderr for library in ("torch", "numba", "music21", "verovio"))
     warehouse = Warehouse(tmp_path / "warehouse" / "patstore.duckdb")

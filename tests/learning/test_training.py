@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 import torch
@@ -7,7 +8,8 @@ from lightning.pytorch.loggers import CSVLogger
 
 from patstore import InputError, ModelError, PairDataModule, SiameseModule, Warehouse
 from patstore.learning.fitting import fit
-from patstore.learning.network import MotifModel
+from patstore.learning.model import Model
+from patstore.learning.network import SiameseNetwork
 from patstore.learning.spec import BUNDLED_FILE, ModelSpec
 from patstore.recipes import load_recipe
 from patstore.store.features import read_catalog
@@ -62,8 +64,19 @@ def test_training_stops_early_and_keeps_the_best_weights(built, tmp_path):
     losses = [point[2] for point in curve]
     assert len(losses) == losses.index(min(losses)) + 3
     module = SiameseModule.for_data(data)
-    module.model = MotifModel.from_bytes(weights)
+    module.network = SiameseNetwork.starting_from(Model.from_bytes(weights), 0).eval()
     assert module.loss(next(iter(data.val_dataloader()))).item() == pytest.approx(min(losses), rel=1e-4)
+
+
+@pytest.mark.parametrize("base", ["default", "paper"])
+def test_the_model_in_use_equals_the_network_that_was_trained(built, tmp_path, base):
+    data = PairDataModule(built, recipe(tmp_path, f'extends = "{base}"\n{QUICK}'))
+    model = Model.from_bytes(fit(data)[0])
+    network = SiameseNetwork.starting_from(model, seed=9).eval().requires_grad_(False)
+    inputs = model.inputs(data.training_set.features)
+    np.testing.assert_allclose(model.embed(inputs), network(torch.tensor(inputs)), rtol=1e-3, atol=1e-3)
+    if network.judges:
+        assert np.ptp(model.judge(inputs) - network.judges(torch.tensor(inputs)).mean(dim=1).numpy()) < 1e-3
 
 
 def test_going_on_from_a_model_keeps_its_scaling(built, tmp_path):
@@ -73,7 +86,7 @@ def test_going_on_from_a_model_keeps_its_scaling(built, tmp_path):
         BUNDLED_FILE.read_bytes(),
     )
     assert parent == "bundled" and weights != bundled
-    assert torch.equal(MotifModel.from_bytes(weights).mean, MotifModel.from_bytes(bundled).mean)
+    assert np.array_equal(*(Model.from_bytes(one).arrays["mean"] for one in (weights, bundled)))
 
 
 def test_the_bundled_model_is_small_and_is_the_default_recipes(built):

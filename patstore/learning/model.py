@@ -1,0 +1,128 @@
+"""A trained model in use: scaling, background statistics, embedding, significance and taste.
+
+It runs on NumPy, because importing PyTorch takes longer than finding the motifs of a whole collection.
+`network.py` has the trainable form, whose state dictionary these arrays are.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+import safetensors.numpy
+from safetensors import SafetensorError
+from scipy.special import expit, log_expit
+
+from patstore.errors import ModelError
+from patstore.learning.background import Background
+from patstore.learning.spec import ModelSpec
+
+BATCH_NORM_EPSILON = 1e-5
+_WIDEST_SCORE = 4.0
+_RAREST_SHARE = 0.01
+# Significance is trained with a quarter of its examples significant, and about 1.2% of all candidates are.
+_PRIOR_SHIFT = -3.3
+# In mean squared standard scores: how far past a marked motif's own spread its likeness reaches, and fades.
+_LIKENESS_MARGIN, _LIKENESS_EDGE = 0.2, 0.05
+_ROWS_AT_ONCE = 1024  # Their hidden layers then stay in the cache.
+
+
+@dataclass(frozen=True)
+class Model:
+    """Its methods take rows of `inputs`: the scaled measures and rarities, then the positions."""
+
+    spec: ModelSpec
+    arrays: dict[str, np.ndarray]
+
+    @classmethod
+    def from_bytes(cls, weights: bytes) -> Self:
+        try:
+            return cls(ModelSpec.of_file(weights), safetensors.numpy.load(weights))
+        except SafetensorError as error:
+            raise ModelError(f"The model's weights are damaged: {error}") from None
+
+    def to_bytes(self) -> bytes:
+        return safetensors.numpy.save(self.arrays, self.spec.file_metadata())
+
+    @property
+    def background(self) -> Background:
+        return Background(self.arrays["background_keys"], self.arrays["background_shares"])
+
+    def with_scaling(self, unscaled: np.ndarray) -> Self:
+        values = unscaled[:, : self.spec.width].astype(np.float64)
+        mean, deviation = values.mean(axis=0), values.std(axis=0)
+        # Nothing was learned about a feature that never varied, so it stays silent.
+        scaling = {"mean": mean, "inverse_deviation": (deviation > 1e-9) / (deviation + 1e-9)}
+        return replace(
+            self, arrays=self.arrays | {name: array.astype(np.float32) for name, array in scaling.items()}
+        )
+
+    def with_taste(self, **taste: np.ndarray) -> Self:
+        """`slopes`, `intercept`, and by marked motif `centres`, `spreads` and `nudges`; or nothing, for none."""
+        kept = {name: array for name, array in self.arrays.items() if not name.startswith("taste.")}
+        added = {f"taste.{name}": np.ascontiguousarray(array, np.float32) for name, array in taste.items()}
+        return replace(
+            self, spec=replace(self.spec, mark_count=len(taste.get("centres", ()))), arrays=kept | added
+        )
+
+    def unscaled(self, features: pl.DataFrame, background: Background) -> np.ndarray:
+        rarities = [
+            pl.Series(name, -np.log(background.share_of(number, features[name].to_numpy()) + _RAREST_SHARE))
+            for number, name in enumerate(self.spec.contents)
+        ]
+        return features.with_columns(rarities)[self.spec.features].to_numpy(order="c", writable=True)
+
+    def scale(self, unscaled: np.ndarray) -> np.ndarray:
+        """In place."""
+        if self.spec.network.standardise:
+            scores = unscaled[:, : self.spec.width]
+            scores -= self.arrays["mean"]
+            scores *= self.arrays["inverse_deviation"]
+            scores.clip(-_WIDEST_SCORE, _WIDEST_SCORE, out=scores)
+        return unscaled
+
+    def inputs(self, features: pl.DataFrame) -> np.ndarray:
+        return self.scale(self.unscaled(features, self.background))
+
+    def embed(self, inputs: np.ndarray) -> np.ndarray:
+        settings, values = self.spec.network, inputs[:, : self.spec.width]
+        for layer in range(len(settings.hidden)):
+            values = np.maximum(self._linear(f"linears.{layer}", values), 0)
+            if settings.batch_norm:
+                mean, variance, weight, bias = (
+                    self.arrays[f"norms.{layer}.{part}"]
+                    for part in ("running_mean", "running_var", "weight", "bias")
+                )
+                values = (values - mean) * (weight / np.sqrt(variance + BATCH_NORM_EPSILON)) + bias
+        learned = self._linear(f"linears.{len(settings.hidden)}", values)
+        return np.hstack([learned, settings.position_weight * inputs[:, self.spec.width :]])
+
+    def judge(self, inputs: np.ndarray) -> np.ndarray:
+        """The log-odds that an analyst would mark exactly this segment."""
+        if not self.spec.network.significance_width:
+            raise ModelError("This model learns no significance, so it serves only recipes that use DBSCAN.")
+        weights = self.arrays["judges.weight"]
+        sums = [
+            np.maximum(self._linear("judges.hidden", rows[:, : self.spec.width]), 0) @ weights.ravel()
+            for rows in np.split(inputs, range(_ROWS_AT_ONCE, len(inputs), _ROWS_AT_ONCE))
+        ]
+        return np.concatenate(sums) / len(weights) + self.arrays["judges.bias"].mean() + _PRIOR_SHIFT
+
+    def taste(self, inputs: np.ndarray) -> np.ndarray:
+        """What the user's marks add to those log-odds. `taste.py` fits it."""
+        if not self.spec.mark_count:
+            return np.zeros(len(inputs), np.float32)
+        slopes, intercept, centres, spreads, nudges = (
+            self.arrays[f"taste.{name}"] for name in ("slopes", "intercept", "centres", "spreads", "nudges")
+        )
+        values = inputs[:, : self.spec.width]
+        liking = log_expit(values @ slopes + intercept) - log_expit(intercept)
+        apart = (values**2).sum(axis=1)[:, None] - 2 * values @ centres.T + (centres**2).sum(axis=1)
+        inside = spreads + _LIKENESS_MARGIN - apart / self.spec.width
+        return liking + expit(inside.max(axis=1) / _LIKENESS_EDGE) * nudges[inside.argmax(axis=1)]
+
+    def significance(self, inputs: np.ndarray) -> np.ndarray:
+        return self.judge(inputs) + self.taste(inputs)
+
+    def _linear(self, name: str, values: np.ndarray) -> np.ndarray:
+        return values @ self.arrays[f"{name}.weight"].T + self.arrays[f"{name}.bias"]
