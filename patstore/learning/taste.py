@@ -14,11 +14,11 @@ from scipy.special import log_expit, logsumexp
 from patstore.learning.model import Model
 
 _EFFECTS = 2
-_SLOPES = np.array([-6, -3, -1.5, 1.5, 3, 6])  # Per standard deviation among the marked motifs.
-_INTERCEPTS = np.linspace(-6, 6, 13)
-_PRIOR_OF_NO_EFFECT = 0.8
+_SLOPES = np.array([-8, -4, -2, 2, 4, 8])  # Per standard deviation among the marked motifs.
+_INTERCEPTS = np.linspace(-9, 9, 13)
+_PRIOR_OF_NO_EFFECT = 0.75
 _CONVINCED = 0.6  # The probability from which an effect is believed.
-_SLIPS = 0.02  # The chance that a mark goes against the user's own taste.
+_SLIPS = 0.01  # The chance that a mark goes against the user's own taste.
 _UNMARKED_WEIGHT = 5.0  # All the unmarked motifs together count as this many marks.
 _MOST_MARKS = 1000
 _NUDGES = {True: 1.5, False: -4.0}

@@ -14,6 +14,7 @@ TASTES = {
     "phrase openings": "first_note_opens_phrase = 1",
     "six notes or more": "note_count >= 6",
     "ends higher than it starts": "direction = 1",
+    "has a leap of a fourth or more": "interval_max >= 5",
     "has a leap of a fifth or more": "interval_max >= 7",
 }
 
