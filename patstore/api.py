@@ -27,14 +27,14 @@ if TYPE_CHECKING:
     from patstore.store.marks import Mark
 
 DEFAULT_PATH = "warehouse/patstore.duckdb"
-Pipeline = str | Path | Recipe | Recipe
+Pipeline = str | Path | Recipe
 
 
 @dataclass(frozen=True)
 class RunResult:
     ingested: IngestResult | None
     motifs: pl.DataFrame
-    report: Path | None
+    report: Path
 
 
 class Warehouse:
@@ -195,7 +195,7 @@ class Warehouse:
         from patstore.stages.serve import serve
 
         with self._workers as workers:
-            serve(self.store, port, pipeline, annotator, self.retrain, workers)
+            serve(self.store, port, pipeline, annotator, workers)
 
     def mark(self, action: str, **target: Any) -> Mark:
         """Record a judgement: `significant` or `trivial` for a `motif`; `remove`, `add` or `new` for a `passage`.
@@ -212,12 +212,13 @@ class Warehouse:
 
         return undo(self.store, mark_id)
 
-    def retrain(self, pipeline: Pipeline = "default", *, name: str | None = None) -> str:
+    def retrain(self, pipeline: Pipeline | None = None, *, name: str | None = None) -> str:
         """Fine-tune the model in use on the marks, and rank again. Returns the new model's name."""
+        from patstore.stages.results import results_recipe
         from patstore.stages.retrain import retrain
 
         with self._workers as workers:
-            return retrain(self.store, load_recipe(pipeline), name, workers)
+            return retrain(self.store, results_recipe(self.store, pipeline), name, workers)
 
     def export(
         self,

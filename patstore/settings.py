@@ -53,6 +53,11 @@ class NetworkSettings:
     significance_members: Annotated[int, Bounds(1, 64)]
     significance_dropout: Share
 
+    @property
+    def metric(self) -> str:
+        """`distance`, as SciPy and scikit-learn name it."""
+        return {"l1": "cityblock", "l2": "euclidean"}[self.distance]
+
 
 @dataclass(frozen=True)
 class TrainingSettings:

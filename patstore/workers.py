@@ -73,9 +73,13 @@ class Workers:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-        except BrokenExecutor as error:
+        except Exception as error:
+            # Dask's error is known by name, because Dask may not be installed.
+            if not isinstance(error, BrokenExecutor) and type(error).__name__ != "KilledWorker":
+                raise
             raise PatstoreError(
-                "A worker process died, perhaps for lack of memory. Nothing was stored; try again with --jobs 1."
+                "A worker process died, perhaps for lack of memory. Nothing of this stage was stored. "
+                "Fewer --jobs, on `ingest`, `build` or `discover`, need less."
             ) from error
         finally:
             for future in pending:

@@ -19,6 +19,7 @@ class Format(StrEnum):
 class FamilyFrom(StrEnum):
     folder = "folder"
     file = "file"
+    none = "none"
 
 
 WarehousePath = Annotated[
@@ -40,7 +41,10 @@ Paths = Annotated[
 Families = Annotated[Path | None, Option(metavar="CSV", help="A table of song_id and family.")]
 FamiliesFrom = Annotated[
     FamilyFrom | None,
-    Option(case_sensitive=False, help="Name each song's family after its folder or its file."),
+    Option(
+        case_sensitive=False,
+        help="Name each song's family after its folder or its file; none forgets a given one.",
+    ),
 ]
 Annotations = Annotated[
     Path | None,

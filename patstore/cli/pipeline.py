@@ -176,8 +176,7 @@ def evaluate(
 
 def _finish(result: "RunResult") -> None:
     print_motifs(result.motifs)
-    if result.report:
-        print(f"Report: {result.report}")
+    print(f"Report: {result.report}")
     if result.ingested and not result.ingested.ok:
         log.error("Not everything was read: the table ingest_failures says what and why.")
         raise Exit(1)

@@ -108,10 +108,7 @@ def retrain(
     warehouse: options.WarehousePath = None,
 ) -> None:
     """Fine-tune the current model on your marks, rank again, and print the new model's name."""
-    from patstore.stages.results import results_recipe
-
-    target = opened(warehouse)
-    print(target.retrain(results_recipe(target.store, pipeline), name=name))
+    print(printable(opened(warehouse).retrain(pipeline, name=name)))
 
 
 @commands.command(epilog="Example: patstore export motifs motifs.csv")

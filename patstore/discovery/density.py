@@ -8,7 +8,7 @@ NOISE = -1
 
 
 class DensityClusterer:
-    """`metric` is l1, l2, or precomputed for a matrix of distances. `min_points` counts the point itself."""
+    """`metric` is scikit-learn's, or precomputed for a matrix of distances. `min_points` counts the point itself."""
 
     def __init__(self, points: np.ndarray, metric: str, min_points: int) -> None:
         self._metric, self._min_points = metric, min_points

@@ -39,7 +39,7 @@ def family_motifs(
     first, last = note_rows(notes, candidates)
     order = np.lexsort((last, first))
     song_of_note = np.cumsum(notes["note_index"].to_numpy() == 0) - 1
-    metric = model.spec.network.distance
+    metric = model.spec.network.metric
 
     with one_thread():
         candidates, first, last = candidates[order], first[order], last[order]
@@ -76,7 +76,7 @@ def _as_frame(
     ranked: list[tuple[np.ndarray, float]], candidates: pl.DataFrame, vectors: np.ndarray, model: Model
 ) -> pl.DataFrame:
     """The prototype is the medoid: the occurrence that is nearest to all the others."""
-    metric = {"l1": "cityblock", "l2": "euclidean"}[model.spec.network.distance]
+    metric = model.spec.network.metric
     shares = np.full(candidates.height, np.nan)
     if _RARITY_BY in model.spec.contents:
         shares = model.background.share_of(

@@ -59,8 +59,8 @@ def grow_clusters(
 
 
 def _distances(vectors: np.ndarray, rows: np.ndarray, metric: str) -> np.ndarray:
-    if metric == "l1":
-        return cdist(vectors[rows], vectors, "cityblock")
+    if metric != "euclidean":
+        return cdist(vectors[rows], vectors, metric)
     squares = (vectors**2).sum(axis=1)
     distances = vectors[rows] @ (-2 * vectors.T)
     distances += squares

@@ -27,7 +27,7 @@ def score_fold(
 
     `points` has `family`, a span, the model's features and `truth`. `notes` are in each family's common key.
     """
-    metric, truth = model.spec.network.distance, points["truth"].to_numpy()
+    metric, truth = model.spec.network.metric, points["truth"].to_numpy()
     with one_thread():
         inputs = model.inputs(points)
         vectors = model.embed(inputs)
@@ -61,7 +61,7 @@ def _linked(
         rows = (family == name).arg_true().to_numpy()
         labels[rows] = labels.max() + 1
         if len(rows) > 1:
-            tree = linkage(vectors[rows], "average", {"l1": "cityblock", "l2": "euclidean"}[metric])
+            tree = linkage(vectors[rows], "average", metric)
             labels[rows] += fcluster(tree, _LINKAGE_SHARE * settings.radius, "distance")
     sizes = np.bincount(labels)[labels]
     mean_probability = np.bincount(labels, probability)[labels] / sizes

@@ -14,6 +14,7 @@ import polars as pl
 from patstore.errors import InputError
 from patstore.ingest.limits import check_row_count
 from patstore.ingest.text import decode, plain
+from patstore.spreadsheets import from_text
 
 SEPARATORS = "\t;,|"
 HEADER_SEARCH_ROWS = 30
@@ -36,8 +37,7 @@ class Row:
         value = self.get(column)
         if value is None:
             return None
-        # A leading apostrophe keeps a spreadsheet from taking text for a formula.
-        return re.sub(r"^'(?=[=+@-])", "", plain(str(value))) or None
+        return from_text(plain(str(value))) or None
 
     def required(self, column: str) -> str:
         if (text := self.text(column)) is None:

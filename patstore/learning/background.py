@@ -25,28 +25,26 @@ class ContentCounts:
     """In how many songs of each family each content is found. `segments` has `family`, `song_id` and the hashes."""
 
     def __init__(self, segments: pl.DataFrame, contents: list[str]) -> None:
-        self._songs = segments.select("family", "song_id").unique()
+        self._sizes = dict(segments.group_by("family").agg(pl.col("song_id").n_unique()).iter_rows())
         keys = [pl.col(name).cast(pl.Int64) + (number << 32) for number, name in enumerate(contents)]
         found = [segments.lazy().select("family", "song_id", key=key) for key in keys]
-        self._counts = (
+        counts = (
             pl.concat(found or [segments.lazy().clear().select("family", "song_id", key=pl.lit(0, pl.Int64))])
             .group_by("key", "family")
             .agg(songs=pl.col("song_id").n_unique())
             .filter(pl.len().over("key") >= _LEAST_FAMILIES)
             .collect()
         )
+        self._totals = counts.group_by("key").agg(pl.col("songs").sum(), families=pl.len()).sort("key")
+        self._own = counts.partition_by("family", as_dict=True)
 
     def background(self, without: str | None = None) -> Background:
         """A training family is looked up `without` itself, as a new family would be."""
-        others = pl.col("family").ne_missing(without)
-        shares = (
-            self._counts.filter(others)
-            .group_by("key")
-            .agg(pl.col("songs").sum(), pl.len())
-            .filter(pl.col("len") >= _LEAST_FAMILIES)
-            .sort("key")
-        )
-        song_count = max(self._songs.filter(others).height, 1)
-        return Background(
-            shares["key"].to_numpy(), (shares["songs"].to_numpy() / song_count).astype(np.float32)
-        )
+        keys, songs, families = (column.to_numpy().astype(np.int64) for column in self._totals)
+        if (own := self._own.get((without,))) is not None:
+            places = np.searchsorted(keys, own["key"].to_numpy())
+            songs[places] -= own["songs"].to_numpy()
+            families[places] -= 1
+        kept = families >= _LEAST_FAMILIES
+        song_count = max(sum(self._sizes.values()) - self._sizes.get(without, 0), 1)
+        return Background(keys[kept], (songs[kept] / song_count).astype(np.float32))

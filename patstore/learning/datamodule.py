@@ -52,10 +52,10 @@ class PairBatches(LightningDataModule):
 
         model = Model.from_bytes(self._start) if self._start else self._untrained_model()
         unscaled = np.empty((examples.height, len(model.spec.features)), np.float32)
-        for (family,), members in rows.group_by("family"):
+        values = rows.select("row", "family", "segment_id").join(features, on="segment_id")
+        for (family,), members in values.group_by("family"):
             background = model.background if self._start else self.training_set.counts.background(str(family))
-            values = members.select("segment_id").join(features, on="segment_id", maintain_order="left")
-            unscaled[members["row"].to_numpy()] = model.unscaled(values, background)
+            unscaled[members["row"].to_numpy()] = model.unscaled(members, background)
         if model.spec.network.standardise and not self._start:
             model = model.with_scaling(unscaled[training])
         self._model, self._inputs = model, torch.from_numpy(model.scale(unscaled))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from patstore.errors import ModelError
+from patstore.frames import SPAN
 from patstore.learning.background import ContentCounts
 from patstore.learning.spec import ModelSpec
 
@@ -66,8 +67,8 @@ def with_unannotated(
         ],
     ]
     rivals = [
-        pl.concat([found.select("family", "segment_id", "pattern") for found in kind])
-        .sort("pattern", "segment_id")
+        pl.concat([found.select("family", "segment_id", "pattern", *SPAN) for found in kind])
+        .sort("pattern", *SPAN)
         .sample(fraction=1, shuffle=True, seed=seed)
         .filter(pl.int_range(pl.len()).over("pattern") < _RIVALS_PER_PATTERN)
         .with_columns(role=pl.lit(RIVAL))

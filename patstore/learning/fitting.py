@@ -16,9 +16,8 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from patstore.errors import InputError, ModelError
 from patstore.learning.datamodule import PairBatches
 from patstore.learning.module import SiameseModule
+from patstore.learning.spec import Curve
 from patstore.progress import progress
-
-Curve = list[tuple[int, float | None, float]]
 
 
 def fit(data: PairBatches, accelerator: str = "cpu", show_progress: bool = True) -> tuple[bytes, Curve]:

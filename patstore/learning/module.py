@@ -12,7 +12,7 @@ from torch.nn import functional
 from patstore.learning.datamodule import PairBatch, PairBatches
 from patstore.learning.network import SiameseNetwork
 from patstore.learning.pairs import PairKind
-from patstore.learning.spec import ModelSpec
+from patstore.learning.spec import Curve, ModelSpec
 from patstore.settings import TrainingSettings
 
 
@@ -27,7 +27,7 @@ class SiameseModule(LightningModule):
         self.save_hyperparameters(logger=False)
         self.network = SiameseNetwork(ModelSpec.from_dict(spec))
         self.settings = TrainingSettings(**settings)
-        self.curve: list[tuple[int, float | None, float]] = []  # Step, training loss, validation loss.
+        self.curve: Curve = []
         self.data: PairBatches | None = None
         self._losses: list[Tensor] = []
 

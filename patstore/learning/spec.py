@@ -14,6 +14,7 @@ from patstore.settings import FeatureSettings, NetworkSettings
 FORMAT = 1
 BUNDLED = "bundled"
 BUNDLED_FILE = Path(__file__).with_name("bundled") / "default.safetensors"
+Curve = list[tuple[int, float | None, float]]  # Step, training loss, validation loss.
 
 
 class CatalogRow(NamedTuple):

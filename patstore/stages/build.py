@@ -26,7 +26,7 @@ def build(store: Store, recipe: Recipe, workers: Workers) -> list[str]:
         if family.note_count > MAX_FAMILY_NOTES and not recipe.treats_as_piece(family):
             raise InputError(
                 f"Family {family.name!r} has {family.note_count:,} notes, and the limit is {MAX_FAMILY_NOTES:,}. "
-                "A family is the variants of one tune: ingest a whole collection without one, and it is grouped."
+                "A family is the variants of one tune. Ingest these files with --family-from none to have them grouped."
             )
 
     from patstore.stages.build_writes import build_built_in, build_custom

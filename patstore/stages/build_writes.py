@@ -73,21 +73,32 @@ def build_custom(run: Run, recipe: Recipe, feature_set: FeatureSet) -> None:
         drop_segment_rows(connection, feature_set.table, of_families)
         append(connection, feature_set.table, values)
 
+    signature = features_signature(connection, feature_set)
     if feature_set.is_sql:
         store(
             custom.checked(_query(run, Path(definition)), read_segments(connection, names), feature_set),
             names,
         )
-        # Single pieces use no features, so their motifs stand.
-        drop_discoveries(connection, "list_contains(feature_sets, $name)", {"name": feature_set.name})
+        outdated = (
+            "select family from builds where kind = 'features' and name = $name and signature != $signature"
+        )
+        condition = f"list_contains(feature_sets, $name) and family in ({outdated})"
+        drop_discoveries(connection, condition, {"name": feature_set.name, "signature": signature})
     else:
         function = custom.load_function(definition)
         for batch in progress(list(batches([f for f in families if f.segment_count])), feature_set.name):
             of_batch = [family.name for family in batch]
             notes = by_family(read_notes(connection, of_batch).drop("song_key"), of_batch)
-            for name, segments in by_family(read_segments(connection, of_batch), of_batch).items():
-                store(custom.checked(function(notes[name], segments), segments, feature_set), [name])
-    _record(run, "features", feature_set.name, features_signature(connection, feature_set), names)
+            segments = by_family(read_segments(connection, of_batch), of_batch)
+            values = [
+                custom.checked(function(notes[n], segments[n]), segments[n], feature_set) for n in of_batch
+            ]
+            # A column that one family lacks then shows as missing values.
+            store(
+                custom.checked(pl.concat(values, how="diagonal"), pl.concat(segments.values()), feature_set),
+                of_batch,
+            )
+    _record(run, "features", feature_set.name, signature, names)
 
 
 def _query(run: Run, path: Path) -> pl.DataFrame:
@@ -95,6 +106,7 @@ def _query(run: Run, path: Path) -> pl.DataFrame:
         statements = run.connection.extract_statements(custom.source_of(path))
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
             raise RecipeError(f"{path}: a feature set must be one SELECT query.")
+        run.connection.execute("reset memory_limit")  # The user's query may need more than ours do.
         return run.connection.sql(statements[0].query).pl()
     except duckdb.Error as error:
         raise RecipeError(f"{path}: {error}") from None

@@ -1,13 +1,14 @@
 """`discover`: embed, cluster and rank each family whose newest result isn't the one asked for."""
 
 from patstore.errors import InputError
+from patstore.learning.spec import BUNDLED
 from patstore.progress import counted, log
 from patstore.settings import Recipe, signature
 from patstore.stages.build import build
 from patstore.store.connection import Store
 from patstore.store.ledger import recorded_run
 from patstore.store.models import StoredModel, current_model, named_model, require_match
-from patstore.store.staleness import undiscovered
+from patstore.store.staleness import stored_families, undiscovered
 from patstore.workers import Workers
 
 
@@ -41,9 +42,14 @@ def discover(
 def model_for(store: Store, recipe: Recipe, name: str | None, workers: Workers) -> StoredModel:
     """The named or current model, with the warehouse built for it. A recipe that has none trains one."""
     with store.read() as connection:
+        if not connection.execute("from songs limit 1").fetchall():
+            raise InputError(f"{store.path} has no songs. Add some with `patstore ingest FILES`.")
         model = named_model(connection, name) if name else current_model(connection, recipe)
     build(store, recipe, workers)
     if model is None:
+        with store.read() as connection:
+            if all(map(recipe.treats_as_piece, stored_families(connection))):
+                return named_model(connection, BUNDLED)  # It stands in, since single pieces need no model.
         from patstore.stages.train import train
 
         log.info("The %s recipe has no model yet, so one is trained.", recipe.name)

@@ -103,9 +103,15 @@ def _store(run: Run, found: dict[str, Discovered]) -> int:
         members.select("run_id", "cluster_id", "segment_id", "distance", "is_prototype"),
     )
 
-    run.connection.register("found", motifs.select("segment_id", *SPAN).unique().to_arrow())
+    # Only a single piece's occurrences aren't stored segments already.
+    if pieces := [result.motifs for result in with_motifs.values() if result.embeddings is None]:
+        _add_segments(run, pl.concat(pieces).select("segment_id", *SPAN).unique())
+    return facts.height
+
+
+def _add_segments(run: Run, segments: pl.DataFrame) -> None:
+    run.connection.register("found", segments.to_arrow())
     run.connection.execute(
         "insert into segments from found anti join segments using (segment_id) order by segment_id"
     )
     run.connection.unregister("found")
-    return facts.height

@@ -9,6 +9,7 @@ import polars as pl
 
 from patstore.errors import InputError, ModelError
 from patstore.learning.examples import TrainingSet
+from patstore.learning.spec import Curve
 from patstore.progress import log
 from patstore.recipes import load_recipe
 from patstore.settings import Recipe
@@ -24,8 +25,6 @@ from patstore.store.models import StoredModel, add_losses
 from patstore.store.reading import read_annotated
 from patstore.store.staleness import Family, stored_families
 from patstore.workers import Workers
-
-Curve = list[tuple[int, float | None, float]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,9 @@ def evaluate(store: Store, recipe: Recipe, trial: Trial, workers: Workers) -> Ev
     recipe = replace(
         recipe, features=replace(recipe.features, exclude=[*recipe.features.exclude, *trial.exclude])
     )
-    miner = load_recipe("paper") if recipe.evaluation.mined_by == "paper" else recipe
+    miner = recipe
+    if recipe.evaluation.mined_by == "paper":
+        miner = replace(load_recipe("paper"), grouping=recipe.grouping)
     tested = Store(trial.test_warehouse) if trial.test_warehouse else store
     group_songs(tested, recipe.grouping, workers)
     families = _annotated_families(tested)
@@ -127,6 +128,11 @@ def _fold_models(
         return [None] * len(folds), []
     build(store, recipe, workers)
     everyone = {family.name for family in _annotated_families(store)}
+    if strangers := sorted({family.name for fold in folds for family in fold} - everyone):
+        raise InputError(
+            f"Family {strangers[0]!r} of the test warehouse isn't annotated in this one, so it can't be held out. "
+            "Give both the same families, or score a model there with --model."
+        )
 
     def training_sets() -> Iterator[TrainingSet]:
         for number, fold in enumerate(folds):

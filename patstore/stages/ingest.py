@@ -13,8 +13,10 @@ from patstore.errors import InputError
 from patstore.ingest.batches import Reading
 from patstore.ingest.identity import FileChanges
 from patstore.ingest.scan import Scan
-from patstore.stages.annotate import FAMILY_FROM, Song, store_annotations, store_families, stored_songs
+from patstore.stages.ingest_annotations import store_annotations
+from patstore.stages.ingest_families import FAMILY_FROM, offered_families, store_families
 from patstore.stages.ingest_inputs import Intake, Source, TableSource, existing, gather
+from patstore.stages.ingest_names import Song, stored_songs
 from patstore.stages.ingest_result import Failure, IngestResult
 from patstore.stages.ingest_songs import store_songs
 from patstore.store import files
@@ -45,8 +47,8 @@ def ingest(
     result's `failures`, and the rest is stored.
     """
     started_at, sources = now(), list(sources)
-    if family_from not in (None, *FAMILY_FROM):
-        raise InputError(f"--family-from is folder or file, not {family_from!r}.")
+    if family_from not in (None, "none", *FAMILY_FROM):
+        raise InputError(f"--family-from is folder, file or none, not {family_from!r}.")
     if not sources and families is None and annotations is None:
         raise InputError("Nothing to ingest: name files, folders or archives, --families or --annotations.")
     paths = list(dict.fromkeys(existing(each) for each in sources if isinstance(each, str | os.PathLike)))
@@ -81,7 +83,7 @@ def _store(run: Run, intake: Intake, family_from: str | None, result: IngestResu
     songs = stored_songs(connection)
     failures = _failures(connection, scan, readings, songs, result)
     failures |= {table.source: [] for table in intake.tables}
-    offered = _offered_families(songs, scan, readings, family_from)
+    offered = offered_families(songs, scan, readings, family_from)
     result.families_assigned = store_families(connection, songs, offered, intake.tables, failures)
     wrote = bool(readings or changes.moved or changes.gone or result.families_assigned)
     for table in intake.tables:
@@ -134,26 +136,6 @@ def _failures(
                 was_stored = (source, piece.label or None) in places
                 failures[source].append(f"{name}: " * bool(name) + piece.error + kept * was_stored)
     return failures
-
-
-def _offered_families(
-    songs: list[Song], scan: Scan, readings: Mapping[str, Reading], family_from: str | None
-) -> dict[str, tuple[str, str]]:
-    """The families that file names, folder names and note lists give, by piece."""
-    listed = {
-        (source, piece.label or None): piece.family
-        for source, each in readings.items()
-        for piece, _ in each.pieces
-    }
-    # A file that moved, or gained a tune, keeps the rule that named its family.
-    rules = {song.source: song.family_source for song in songs if song.family_source in FAMILY_FROM}
-    offered = {}
-    for song in songs:
-        if family := listed.get((song.source, song.place)):
-            offered[song.piece_id] = (family, "layout")
-        elif song.source in scan.digests and (rule := family_from or rules.get(song.source)):
-            offered[song.piece_id] = (FAMILY_FROM[rule](song.source), rule)
-    return offered
 
 
 def _summarise(

@@ -20,7 +20,7 @@ from patstore.ingest.pieces import Piece
 from patstore.ingest.readers import format_of, guarded
 from patstore.ingest.scan import Scan
 from patstore.ingest.sources import entry_of, source_of, stem
-from patstore.stages.annotate import FRAME
+from patstore.stages.ingest_annotations import FRAME
 from patstore.workers import Workers
 
 if TYPE_CHECKING:

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from patstore.errors import InputError
 from patstore.recipes import load_recipe, recorded_recipe
 from patstore.settings import Recipe
 from patstore.stages.discover import discover
@@ -36,9 +35,7 @@ def complete_results(store: Store, given: str | Path | Recipe | None, workers: W
     A `given` recipe is also applied to the families whose motifs came from another.
     """
     songs, waiting = store.rows(_COUNTS)[0]
-    if not songs:
-        raise InputError(f"{store.path} has no songs. Add some with `patstore ingest FILES`.")
-    if not waiting and given is None:
+    if songs and not waiting and given is None:
         return
     recipe, model, top = results_recipe(store, given), None, None
     for parameters, is_current in store.rows(_LAST_DISCOVERY):

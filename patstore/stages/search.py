@@ -6,8 +6,7 @@ from patstore.discovery.search import Query, closest_passages
 from patstore.errors import InputError
 from patstore.grouping.melodies import COMPARED_COLUMNS, lay_out
 from patstore.store.connection import Store
-
-Passage = tuple[str, int, int]
+from patstore.store.marks import Passage
 
 _PROTOTYPE = "select song_id, first_note, last_note from motifs where motif_id = ? and is_prototype"
 _DESCRIBED = """

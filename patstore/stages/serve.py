@@ -20,6 +20,7 @@ from patstore.settings import Recipe
 from patstore.stages import marks
 from patstore.stages.report_data import FamilyReader, read_index, require_families
 from patstore.stages.results import complete_results, results_recipe
+from patstore.stages.retrain import retrain
 from patstore.stages.search import search
 from patstore.store.connection import Store
 from patstore.workers import Workers
@@ -27,7 +28,7 @@ from patstore.workers import Workers
 LOOPBACK = "127.0.0.1"
 _HITS = 24
 _LARGEST_REQUEST = 100_000
-_SLOW_IMPORTS = ("patstore.ingest.abc", "patstore.discovery.family", "patstore.learning.fitting")
+_SLOW_IMPORTS = ("patstore.ingest.abc", "patstore.stages.discover_writes", "patstore.learning.taste")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -41,7 +42,6 @@ def serve(
     port: int,
     pipeline: str | Path | Recipe | None,
     annotator: str | None,
-    retrain: Callable[[Recipe], str],
     workers: Workers,
 ) -> None:
     """Print the address, and answer there until Ctrl-C."""
@@ -49,12 +49,9 @@ def serve(
         raise InputError(f"A port is a number from 0 to 65535, not {port}.")
     complete_results(store, pipeline, workers)
     warming = threading.Thread(target=lambda: list(map(import_module, _SLOW_IMPORTS)), daemon=True)
-
-    def retrain_when_warm() -> str:
-        warming.join()  # PyTorch can't be imported by two threads at once.
-        return retrain(results_recipe(store, pipeline))
-
-    app = create_app(store, annotator, retrain_when_warm, workers)
+    app = create_app(
+        store, annotator, lambda: retrain(store, results_recipe(store, pipeline), None, workers), workers
+    )
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # One page asks for much at once.
     try:
         server: Any = create_server(app, host=LOOPBACK, port=port, max_request_body_size=_LARGEST_REQUEST)

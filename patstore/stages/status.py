@@ -22,10 +22,13 @@ class Status:
 
 def status(store: Store, recipe: Recipe) -> Status:
     with store.read() as connection:
-        cursor = connection.execute(schema.scripts("reports")["status"], {"pipeline": recipe.name})
+        model = current_model(connection, recipe)
+        cursor = connection.execute(
+            schema.scripts("reports")["status"],
+            {"pipeline": recipe.name, "model": model.name if model else ""},
+        )
         counts = dict(zip(column_names(cursor), cursor.fetchall()[0], strict=True))
         unbuilt = len(backlog(connection, recipe, feature_sets(recipe.features)))
-        model = current_model(connection, recipe)
         models = connection.execute(
             "select name || ' (' || pipeline || ')' from models order by run_id"
         ).fetchall()
@@ -33,6 +36,7 @@ def status(store: Store, recipe: Recipe) -> Status:
         "songs without a family (run `build`)": counts.pop("ungrouped"),
         "families to build (run `build`)": unbuilt,
         "families without motifs (run `discover`)": counts.pop("undiscovered"),
+        "families with another model's motifs (run `discover` for this one's)": counts.pop("by_other_models"),
         "failures (see the table ingest_failures)": counts.pop("failures"),
         "annotations whose notes changed (see the view detached_annotations)": counts.pop("detached"),
     }

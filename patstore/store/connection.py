@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 LOCK_WAIT_SECONDS = 10.0
+_WRITING_MEMORY, _WRITING_THREADS = "1200MB", 4
 # Files in the default format don't open in DuckDB 1.x, which many notebooks and SQL tools have.
 CONFIG: dict[str, Any] = {"storage_compatibility_version": "v1.0.0", "autoinstall_known_extensions": False}
 # One process can't have a file open for reading and for writing at once, so its threads take turns.
@@ -124,6 +125,9 @@ class Store:
     def _transaction(self) -> Iterator[DuckDBPyConnection]:
         # Closing a connection rolls back whatever it hasn't committed.
         with self._connect(read_only=False) as connection:
+            # Left to itself, DuckDB keeps all that a long stage reads and writes in memory.
+            threads = min(os.cpu_count() or 1, _WRITING_THREADS)
+            connection.execute(f"set memory_limit = '{_WRITING_MEMORY}'; set threads = {threads}")
             connection.begin()
             yield connection
             connection.commit()

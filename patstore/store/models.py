@@ -1,15 +1,16 @@
 """Finding and storing models. Light to import: a model here is its file's bytes."""
 
 import hashlib
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
 from patstore.errors import ModelError
 from patstore.learning.spec import BUNDLED, BUNDLED_FILE, ModelSpec
-from patstore.recipes import load_recipe
+from patstore.recipes import load_recipe, recorded_recipe
 from patstore.settings import Recipe
 from patstore.store.ledger import Run
 
@@ -46,13 +47,22 @@ def named_model(connection: DuckDBPyConnection, name: str) -> StoredModel:
 
 
 def current_model(connection: DuckDBPyConnection, recipe: Recipe) -> StoredModel | None:
-    """The newest trained here for the recipe, else the bundled one if it is what the recipe describes."""
-    query = "select name, weights from models where pipeline = ? order by run_id desc limit 1"
-    if rows := connection.execute(query, [recipe.name]).fetchall():
-        return StoredModel(*rows[0])
-    default = load_recipe("default")
-    fits = (recipe.features, recipe.network) == (default.features, default.network)
-    return StoredModel(BUNDLED, BUNDLED_FILE.read_bytes()) if fits else None
+    """The newest trained here for the recipe as it now reads, else the bundled one if that fits it."""
+    query = """
+        select name, parameters from models join runs using (run_id, pipeline)
+        where pipeline = ? order by run_id desc
+    """
+    trained = connection.execute(query, [recipe.name]).fetchall()
+    recipes = {name: recorded_recipe(json.loads(parameters)["recipe"]) for name, parameters in trained}
+    for name, trained_for in (recipes | {BUNDLED: load_recipe("default")}).items():
+        if _form(trained_for) == _form(recipe):
+            return named_model(connection, name)
+    return None
+
+
+def _form(recipe: Recipe) -> object:
+    """What a recipe says of its model, wherever its files lie."""
+    return replace(recipe.features, custom=dict.fromkeys(recipe.features.custom, "")), recipe.network
 
 
 def require_match(connection: DuckDBPyConnection, model: StoredModel, recipe: Recipe) -> None:

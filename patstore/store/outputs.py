@@ -1,4 +1,4 @@
-"""Writing files for the user: whole or not at all, and never over the warehouse or a score that it read."""
+"""Writing files for the user: whole or not at all, and never over the warehouse or a file that it read."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,12 @@ from pathlib import Path
 from patstore.errors import InputError
 from patstore.store.connection import Store
 
+_SOURCES = """
+    select source from songs
+    union select source from annotations
+    union select unnest(parameters ->> '$.tables[*]') from runs where stage = 'ingest'
+"""
+
 
 def output_path(store: Store, output: str | Path) -> Path:
     path = Path(output).expanduser().absolute()
@@ -16,14 +22,16 @@ def output_path(store: Store, output: str | Path) -> Path:
 
 
 def require_writable(store: Store, paths: Sequence[Path]) -> None:
-    sources = {row[0] for row in store.rows("select distinct source from songs")}
+    sources = {row[0] for row in store.rows(_SOURCES)}
     for path in filter(Path.exists, paths):
         if not path.is_file():
             raise InputError(f"{path} is a folder or a device. Give the name of a file to write.")
         if path.samefile(store.path):
             raise InputError(f"{path} is the warehouse itself. Give another name to write to.")
         if not sources.isdisjoint((path.as_posix(), path.resolve().as_posix())):
-            raise InputError(f"{path} is one of the scores that were read. Give another place to write to.")
+            raise InputError(
+                f"{path} is one of the scores or tables that were read. Give another place to write to."
+            )
 
 
 @contextmanager

@@ -46,12 +46,10 @@ def candidates_signature(recipe: Recipe) -> str:
 def features_signature(connection: DuckDBPyConnection, feature_set: FeatureSet) -> str:
     if not feature_set.is_sql:
         return feature_set.version
-    # A query can read any song, so any change of songs, families or segments makes all its values stale.
+    # A query can read any song, so any change of songs or families makes all its values stale.
     state = connection.execute(
         """
-        select
-            md5(string_agg(concat_ws(chr(31), song_key, family, title, metadata), chr(30) order by song_key)),
-            (select count(*) from segments)
+        select md5(string_agg(concat_ws(chr(31), song_key, family, title, metadata), chr(30) order by song_key))
         from songs
         """
     ).fetchall()

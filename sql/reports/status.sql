@@ -4,7 +4,9 @@ with attached as materialized (
 ),
 
 newest as (
-    select family, max(run_id) as run_id, max_by(pipeline, run_id) as pipeline from discoveries group by family
+    select family, max(run_id) as run_id, max_by(pipeline, run_id) as pipeline, max_by(model, run_id) as model
+    from discoveries
+    group by family
 )
 
 select
@@ -21,6 +23,7 @@ select
         select count(distinct family) from songs
         where family not in (select family from newest where pipeline = $pipeline)
     ) as undiscovered,
+    (select count(*) from newest where pipeline = $pipeline and model != $model) as by_other_models,
     (select count(*) from ingest_failures) as failures,
     (select count(*) from annotations) - (select count(*) from attached) as detached,
     (

@@ -34,7 +34,7 @@ select
     song_id, -- Its melody.
     (segment_id // 100000 % 100000)::integer as first_note, -- Index of its first note, from 0.
     (segment_id % 100000)::integer as last_note, -- Index of its last note, included.
-    if(is_prototype, 0, distance)::float as distance, -- Its distance from the prototype that `discover` chose.
+    (case when is_prototype then 0 else distance end)::float as distance, -- Its distance from the prototype that `discover` chose.
     is_prototype, -- Whether it is the occurrence that stands for the motif.
     (count(distinct song_id) over (partition by family, motif_id))::integer as song_count, -- How many of the family's songs have the motif.
     family_size, -- How many songs the family has.

@@ -76,3 +76,18 @@ def test_a_faulty_set_is_explained_and_stores_nothing(built, tmp_path, definitio
     with pytest.raises(RecipeError, match=message):
         built.build(with_set(tmp_path, definition, source))
     assert contents(built) == before
+
+
+def test_a_single_piece_beside_families_leaves_their_motifs(built, tmp_path):
+    (tmp_path / "round.abc").write_text("X:1\nK:C\n" + "CDEC EFG2 | GAGF E2C2 |" * 3)
+    built.ingest(tmp_path / "round.abc")
+    mine = with_set(tmp_path, "own.sql", SUNG)
+    assert built.discover(mine).equals(built.discover(mine))
+    assert built.sql("from discoveries where pipeline = 'mine'").height == 7
+    assert built.status(mine).stale == {}
+
+
+def test_an_edited_recipe_passes_over_its_old_model(built, tmp_path):
+    first = built.train(recipe(tmp_path, QUICK))
+    assert built.status(tmp_path / "mine.toml").model == first
+    assert built.status(with_set(tmp_path, "own.sql", SUNG)).model is None

@@ -1,6 +1,4 @@
-import os
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,9 +10,9 @@ from patstore.features import paper
 from patstore.features.paper import CATALOG, paper_features
 from patstore.frames import NOTES, SPAN
 from tests.mtc_ann import mtc_ann_notes
+from tests.references import assert_fresh, table
 
 NAMES = [feature.name for feature in CATALOG]
-DOCS = Path(__file__).parents[2] / "docs" / "features.md"
 
 
 def song(song_id, pitches, durations, rests=0.0, metered=True):
@@ -178,13 +176,5 @@ def test_a_segment_outside_its_song_is_refused(sample, span):
 
 
 def test_the_docs_list_the_catalog():
-    start, end = "<!-- paper features -->\n", "<!-- end of paper features -->"
-    table = "| Category | Column | Meaning |\n|---|---|---|\n" + "".join(
-        f"| {feature.category} | `{feature.name}`{' †' * feature.key_dependent} | {feature.description} |\n"
-        for feature in CATALOG
-    )
-    text = DOCS.read_text(encoding="utf-8")
-    fresh = text[: text.index(start)] + start + table + text[text.index(end) :]
-    if os.environ.get("PATSTORE_UPDATE_DOCS"):
-        DOCS.write_text(fresh, encoding="utf-8")
-    assert DOCS.read_text(encoding="utf-8") == fresh, "rerun with PATSTORE_UPDATE_DOCS=1 to rewrite the table"
+    rows = [[f.category, f"`{f.name}`{' †' * f.key_dependent}", f.description] for f in CATALOG]
+    assert_fresh("docs/features.md", "paper features", table(["Category", "Column", "Meaning"], rows))

@@ -6,7 +6,7 @@ import pytest
 from patstore import InputError, Warehouse
 from patstore.features.catalog import BUILT_IN_SETS, FeatureSet
 from patstore.stages import build
-from tests.warehouses import broken_checks, contents, recipe, spans
+from tests.warehouses import QUICK, broken_checks, contents, recipe, spans
 
 
 def test_a_new_song_rebuilds_its_family_alone(built, corpus, tmp_path):
@@ -76,3 +76,26 @@ def test_any_history_of_changes_equals_a_fresh_build(corpus, tmp_path, seed):
         warehouse.discover()
     assert contents(lived) == contents(fresh)
     assert broken_checks(lived) == []
+
+
+def test_status_tells_when_the_motifs_are_another_models(built, tmp_path):
+    built.train(recipe(tmp_path, QUICK, name="default"))
+    assert ["another model's" in name for name in built.status().stale] == [True]
+
+
+def test_training_ignores_the_order_of_ingest(built, corpus, tmp_path):
+    song = built.sql("select min(song_id) from songs").item()
+    built.train(recipe(tmp_path, QUICK))
+    built.remove(song)
+    built.ingest(corpus / "scores", families=corpus / "families.csv")
+    built.train(recipe(tmp_path, QUICK))
+    assert built.sql("from models")["weights"].n_unique() == 1
+
+
+def test_an_export_neither_overwrites_a_table_nor_doubles_the_marks(built, corpus, tmp_path):
+    for table in ("annotations.csv", "families.csv"):
+        with pytest.raises(InputError, match="tables that were read"):
+            built.export("annotations", corpus / table)
+    built.mark("trivial", motif=built.motifs()["motif_id"][0])
+    built.export("annotations", tmp_path / "all.csv")
+    assert built.ingest(annotations=tmp_path / "all.csv").annotations_added == 0

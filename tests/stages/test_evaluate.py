@@ -112,3 +112,10 @@ def test_edit_distances_equal_the_recurrence():
     )
     expected = [[plain(one, other) / max(len(one), len(other)) for other in ranges] for one in ranges]
     assert edit_distances(notes, passages) == pytest.approx(np.array(expected))
+
+
+def test_a_test_warehouse_with_other_family_names_is_refused(built, corpus, tmp_path):
+    other = Warehouse(tmp_path / "other.duckdb")
+    other.ingest(corpus / "scores", annotations=corpus / "annotations.csv")
+    with pytest.raises(InputError, match="can't be held out"):
+        built.evaluate(test_warehouse=other.path)

@@ -101,3 +101,9 @@ def test_a_passage_given_by_bar_is_found_again_after_an_edit_before_it(desk):
     desk.ingest(annotations=table)
     assert attached(desk) == [("p", 6, 8)]
     assert desk.store.rows("select pattern, annotator from detached_annotations") == [("q", "Kim")]
+
+
+def test_a_given_family_can_be_forgotten(desk):
+    desk.ingest(family_from="folder", families=desk.table("song_id,family\na,f\n"))
+    assert desk.ingest(family_from="none").families_assigned == 2
+    assert desk.songs("family") == {"a": None, "b": None}

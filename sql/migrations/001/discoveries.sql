@@ -5,5 +5,5 @@ create table discoveries (
     pipeline varchar not null, -- The recipe.
     model varchar not null, -- The model's name.
     feature_sets varchar[] not null, -- The feature sets that it read.
-    signature varchar not null -- Digest of the model, the settings and the family's marks.
+    signature varchar not null -- Digest of the model and the settings.
 );

@@ -1,81 +1,22 @@
-"""Storing families and annotations for songs that are in the warehouse."""
+"""Storing a table's annotations for songs that are in the warehouse."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
 from patstore.errors import InputError
 from patstore.ingest.labels import Annotation, Table
-from patstore.ingest.sources import file_name, folder_name, stem
 from patstore.ingest.spans import locate
+from patstore.stages.ingest_names import Song, songs_by_name, summary
 from patstore.stages.ingest_result import IngestResult
-from patstore.store.songs import add_annotations, assign_families, delete_annotations, reattach_annotations
+from patstore.store.songs import add_annotations, delete_annotations, reattach_annotations
 
 FRAME = "<frame>"  # The source of a table that was passed as a frame.
-FAMILY_FROM = {"folder": folder_name, "file": stem}
-# A family gives way only to one from a source of the same rank or higher.
-_RANK = {None: 0, "inferred": 0, "folder": 1, "file": 1, "layout": 2, "table": 3}
-_MOST_ROWS_NAMED = 5
 _ANNOTATIONS = pl.Schema(
     dict.fromkeys(("song_id", "pattern", "as_written", "annotator", "label", "source"), pl.String)
     | dict.fromkeys(("first_note", "last_note"), pl.Int32)
 )
-
-
-class Song(NamedTuple):
-    song_id: str
-    piece_id: str
-    source: str
-    place: str | None
-    family: str | None
-    family_source: str | None
-
-
-def stored_songs(connection: DuckDBPyConnection) -> list[Song]:
-    songs = connection.table("songs").order("length(song_id), song_id").select(*Song._fields)
-    return [Song(*row) for row in songs.fetchall()]
-
-
-def store_families(
-    connection: DuckDBPyConnection,
-    songs: Sequence[Song],
-    offered: Mapping[str, tuple[str, str]],
-    tables: Sequence[Table],
-    failures: dict[str, list[str]],
-) -> int:
-    """Apply the tables, and the (family, source) `offered` by piece. Returns how many songs changed."""
-    chosen = dict(offered)
-    for table in sorted(tables, key=lambda table: table.corpus is None):
-        names = _songs_by_name(songs, table) if table.families else {}
-        first_rows: dict[str, tuple[int, str]] = {}
-        faults = []
-        for row, name, family in table.families:
-            if name not in names:
-                faults += [] if table.corpus else [f"row {row}: there is no song {name!r}"]
-                continue
-            first_row, first_family = first_rows.setdefault(names[name].piece_id, (row, family))
-            if family != first_family:
-                faults.append(
-                    f"row {row}: row {first_row} already put {name!r} or its piece in {first_family!r}"
-                )
-            chosen[names[name].piece_id] = (first_family, "layout" if table.corpus else "table")
-        if faults:
-            failures[table.source].append(f"{_summary(faults)}. Its other rows were stored.")
-    changes = [
-        (song.song_id, *choice)
-        for song in songs
-        if (choice := chosen.get(song.piece_id))
-        and choice != (song.family, song.family_source)
-        and _RANK[choice[1]] >= _RANK.get(song.family_source, 0)
-    ]
-    if changes:
-        assign_families(
-            connection, pl.DataFrame(changes, ["song_id", "family", "family_source"], orient="row")
-        )
-    return len(changes)
 
 
 def store_annotations(
@@ -85,7 +26,7 @@ def store_annotations(
 
     A row that is already stored keeps the notes that it marked then, so that a changed score can't move it.
     """
-    names = _songs_by_name(songs, table)
+    names = songs_by_name(songs, table)
     rows: dict[tuple[str | None, ...], Annotation] = {}
     for row in table.annotations or []:
         song_id = names[row.song].song_id if row.song in names else row.song
@@ -114,8 +55,11 @@ def store_annotations(
         except InputError as error:
             faults += [] if key in stored else [f"row {row.row}: {row.song} has no {row.span}: {error}"]
     if faults:
-        raise InputError(f"{_summary(faults)}. Nothing in this table was stored.")
-    added = [row for row in located if row[:5] not in stored]
+        raise InputError(f"{summary(faults)}. Nothing in this table was stored.")
+    # The user's own marks, exported and read back, stay marks.
+    query = "select song_id, pattern, label, first_note, last_note from annotations where mark_id is not null"
+    marked = set(connection.execute(query).fetchall())
+    added = [row for row in located if row[:5] not in stored and (*row[:2], row[4], *row[6:]) not in marked]
     dropped = [key for key, source in stored.items() if source == table.source != FRAME and key not in rows]
     # Rows that came from a copy of this table now belong to this one.
     adopted = [
@@ -133,15 +77,6 @@ def store_annotations(
     return bool(added or dropped or adopted or again)
 
 
-def _songs_by_name(songs: Sequence[Song], table: Table) -> dict[str, Song]:
-    """Songs by id, and by their file's name where that means one piece."""
-    if table.corpus:
-        return {stem(song.source): song for song in songs[::-1] if song.source.startswith(table.corpus)}
-    pieces = Counter(name for name, _ in {(file_name(song.source), song.piece_id) for song in songs})
-    by_file = {file_name(song.source): song for song in songs[::-1] if pieces[file_name(song.source)] == 1}
-    return by_file | {song.song_id: song for song in songs}
-
-
 def _by_song(connection: DuckDBPyConnection, table: str, song_ids: set[str]) -> Callable[[str], pl.DataFrame]:
     """Look up a song's rows. Slicing on demand takes far less memory than a frame for each song."""
     connection.register(
@@ -156,8 +91,3 @@ def _by_song(connection: DuckDBPyConnection, table: str, song_ids: set[str]) -> 
 
 def _frame(rows: Sequence[tuple[object, ...]]) -> pl.DataFrame:
     return pl.DataFrame(rows, _ANNOTATIONS, orient="row")
-
-
-def _summary(faults: list[str]) -> str:
-    more = len(faults) - _MOST_ROWS_NAMED
-    return "; ".join(faults[:_MOST_ROWS_NAMED]) + (f"; and {more:,} more rows" if more > 0 else "")

@@ -1,0 +1,135 @@
+"""The docs' examples run, their links lead somewhere, and their reference tables are fresh."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from patstore import Warehouse
+from patstore.cli.main import app
+from patstore.features.family import CATALOG
+from patstore.store import schema
+from tests.references import ROOT, assert_fresh, table
+
+PAGES = [ROOT / "README.md", ROOT / "warehouse" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(
+        r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+def follow(page, folder, monkeypatch):
+    """Do what the page says, in order. A block whose first line names a file is saved as that file."""
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    names = {}
+    for language, code in blocks(page):
+        if named := re.match(r"(?:#|--) (\w+\.\w+)\n", code):
+            (folder / named[1]).write_text(code)
+        elif language == "sh":
+            result = subprocess.run(["bash", "-ec", code], capture_output=True, text=True, check=False)
+            assert result.returncode == 0, result.stderr
+        else:
+            exec(code, names)
+    return names
+
+
+def test_the_tutorial(tmp_path, monkeypatch):
+    names = follow("docs/tutorial.md", tmp_path, monkeypatch)
+    assert names["warehouse"].status().model == "openings"
+    assert all(
+        (tmp_path / name).stat().st_size > 1000 for name in ("openings.html", "motifs.csv", "my-marks.csv")
+    )
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:lightning", "ignore::FutureWarning:lightning")
+def test_the_training_page(built, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATSTORE_WAREHOUSE", str(built.path))
+    assert follow("docs/training.md", tmp_path, monkeypatch)["motifs"].height
+    assert sorted(built.sql("from models")["name"]) == ["first", "second"]
+
+
+def test_the_features_page(built, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATSTORE_WAREHOUSE", str(built.path))
+    follow("docs/features.md", tmp_path, monkeypatch)
+    assert built.sql("from features_sung join features_late using (segment_id)").height > 1000
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/collections.md", "docs/search.md"])
+def test_the_queries_of_other_pages(built, page):
+    queries = [code for language, code in blocks(page) if language == "sql"]
+    assert queries and all(built.sql(query).width for query in queries)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
+
+
+def test_the_cookbook_is_fresh():
+    examples = [text.split("\n", 1) for text in schema.scripts("examples").values()]
+    assert_fresh(
+        "docs/sql.md",
+        "examples",
+        "".join(f"\n## {title[3:]}\n\n```sql\n{query}```\n" for title, query in examples),
+    )
+
+
+def test_the_schema_is_fresh(tmp_path):
+    store = Warehouse(tmp_path / "empty.duckdb").store
+    store.create()
+    relations = store.rows(
+        """
+        select table_name, relations.comment, list(['`' || column_name || '`', columns.comment] order by column_index)
+        from (
+            select table_name, comment from duckdb_tables()
+            union all select view_name, comment from duckdb_views() where not internal
+        ) as relations
+        join duckdb_columns() as columns using (table_name)
+        where not columns.internal
+        group by all order by table_name
+        """
+    )
+    text = "".join(
+        f"\n## {name}\n\n{about}\n\n{table(['Column', 'Meaning'], rows)}" for name, about, rows in relations
+    )
+    assert_fresh("warehouse/README.md", "schema", text)
+
+
+def test_the_command_reference_is_fresh():
+    text = ""
+    for name, command in get_command(app).commands.items():
+        rows = [
+            [", ".join(f"`{flag}`" for flag in option.opts), option.help or ""] for option in command.params
+        ]
+        example = command.epilog.removeprefix("Example: ")
+        text += f"\n## {name}\n\n{command.help}\n\n    {example}\n\n{table(['Argument', 'Meaning'], rows)}"
+    assert_fresh("docs/commands.md", "commands", text)
+
+
+def test_the_family_features_are_fresh():
+    names = {feature.name for feature in CATALOG}
+    rows = [
+        [
+            feature.category,
+            f"`{feature.name}`" + " ‡" * (f"typical_{feature.name}" in names),
+            feature.description,
+        ]
+        for feature in CATALOG
+        if not re.match(r"typical_|.*_position_[1-9]", feature.name)
+    ]
+    text = table(["Category", "Column", "Value"], rows).replace("_position_0`", "_position_0` to `_11`")
+    assert_fresh("docs/features.md", "family features", text)
