@@ -62,9 +62,9 @@ def next_ids(connection: DuckDBPyConnection, sequence: str, count: int) -> list[
 
 def append(connection: DuckDBPyConnection, table: str, frame: "pl.DataFrame") -> None:
     """Insert a frame, matching its columns by name."""
-    connection.register("appended", frame.to_arrow())
-    connection.execute(f"insert into {identifier(table)} by name from appended")
-    connection.unregister("appended")
+    # Not `register`, which would keep every frame in memory until the transaction ends.
+    rows = connection.from_arrow(frame.to_arrow())
+    rows.query("appended", f"insert into {identifier(table)} by name from appended")
 
 
 @cache
