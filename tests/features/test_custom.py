@@ -79,7 +79,7 @@ def test_a_faulty_set_is_explained_and_stores_nothing(built, tmp_path, definitio
 
 
 def test_a_single_piece_beside_families_leaves_their_motifs(built, tmp_path):
-    (tmp_path / "round.abc").write_text("X:1\nK:C\n" + "CDEC EFG2 | GAGF E2C2 |" * 3)
+    (tmp_path / "round.abc").write_text("X:1\nM:4/4\nK:C\n" + "CDEC EFG2 | GAGF E2C2 |" * 3)
     built.ingest(tmp_path / "round.abc")
     mine = with_set(tmp_path, "own.sql", SUNG)
     assert built.discover(mine).equals(built.discover(mine))
