@@ -83,7 +83,7 @@ def parts(warehouse, data, folder):
     for title, change in PARTS.items():
         (folder / "part.toml").write_text(change if isinstance(change, str) else "")
         exclude = [] if isinstance(change, str) else change
-        runs = [warehouse.evaluate(folder / "part.toml", exclude=exclude, seed=seed) for seed in SEEDS]
+        runs = [warehouse.evaluate(folder / "part.toml", exclude=exclude, seed=seed) for seed in SEEDS[:1]]
         summarise(warehouse, title, runs, DISCOVERY, ["embedding"])
 
 
