@@ -39,7 +39,10 @@ def sql(
 
 @commands.command(epilog='Example: patstore search "G A B2 c"')
 def search(
-    melody: Annotated[str | None, Argument(help="Notes in ABC, with [K:] and [M:] if you like.")] = None,
+    melody: Annotated[
+        str | None,
+        Argument(help="Notes in ABC, where c is above C and a digit is a length. K: and M: may lead."),
+    ] = None,
     passage: Annotated[
         str | None, Option(metavar="SONG:FIRST-LAST", help="Notes of a stored song, from 0.")
     ] = None,
@@ -67,7 +70,7 @@ def status(pipeline: options.Pipeline = "default", warehouse: options.WarehouseP
         f"Model for this recipe: {found.model or 'none yet'}.",
         f"Last run: {found.last_run or 'none'}.",
     ]
-    lines += [f"Waiting: {count:,} {name}." for name, count in found.stale.items()] or ["Nothing is stale."]
+    lines += [f"Waiting: {name}: {count:,}." for name, count in found.stale.items()] or ["Nothing is stale."]
     print(*map(printable, lines), sep="\n")
 
 
@@ -101,7 +104,11 @@ def remove(
 ) -> None:
     """Drop songs, runs or models, and give the space back."""
     freed = opened(warehouse).remove(*songs or [], runs=runs or (), models=models or (), old=old)
-    log.info("Removed. The warehouse is %.1f MB smaller.", freed / 1e6)
+    log.info("Done. The warehouse is %.1f MB smaller.", freed / 1e6)
+    if songs:
+        log.info(
+            "`discover` finds their families' motifs again. A song returns if its file is ingested again."
+        )
 
 
 def parse_passage(text: str) -> tuple[str, int, int]:

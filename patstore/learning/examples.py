@@ -27,6 +27,10 @@ class TrainingSet:
     features: pl.DataFrame  # `segment_id` and the spec's features, for the examples alone.
     counts: ContentCounts
 
+    @property
+    def pattern_count(self) -> int:
+        return self.examples.filter(role=SIGNIFICANT)["pattern"].n_unique()
+
 
 def significant_examples(annotated: pl.DataFrame) -> pl.DataFrame:
     """Number the patterns that recur, and keep the frame's other columns."""
@@ -35,7 +39,7 @@ def significant_examples(annotated: pl.DataFrame) -> pl.DataFrame:
     if numbered["pattern"].n_unique() < 2:
         raise ModelError(
             "Training needs annotations: at least two patterns, each with two occurrences, in a family of "
-            "several songs. Add them with `patstore ingest --annotations FILE`."
+            "several songs. Add them with `patstore ingest --annotations FILE`; `status` counts the usable ones."
         )
     return numbered.with_columns(role=pl.lit(SIGNIFICANT))
 

@@ -14,7 +14,7 @@ from patstore.workers import Workers
 MAX_FAMILY_NOTES = 100_000  # Mining takes time as the square of this, and features 10 kB of memory a note.
 
 
-def build(store: Store, recipe: Recipe, workers: Workers) -> list[str]:
+def build(store: Store, recipe: Recipe, workers: Workers, quiet: bool = False) -> list[str]:
     """Returns the families that it worked on."""
     sets = feature_sets(recipe.features)
     group_songs(store, recipe.grouping, workers)
@@ -38,5 +38,6 @@ def build(store: Store, recipe: Recipe, workers: Workers) -> list[str]:
         build_built_in(run, recipe, [one for one in sets if not one.definition], stale, workers)
         for feature_set in (one for one in sets if one.definition):
             build_custom(run, recipe, feature_set)
-    log.info("Built %s for the %s recipe.", counted(len(stale), "family", "families"), recipe.name)
+    if not quiet:
+        log.info("Built %s for the %s recipe.", counted(len(stale), "family", "families"), recipe.name)
     return [item.family.name for item in stale]

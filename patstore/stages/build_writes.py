@@ -14,6 +14,7 @@ from patstore.features.building import CATALOGS, BuildTask, Built, build_family
 from patstore.features.catalog import FeatureSet
 from patstore.progress import progress
 from patstore.settings import Recipe
+from patstore.store.bulk import BulkWriter
 from patstore.store.derived import drop_discoveries, drop_segment_rows
 from patstore.store.features import ensure_table
 from patstore.store.ledger import Run, append
@@ -51,9 +52,11 @@ def build_built_in(
 
     light = sum(family.note_count + 300 for family in work) < _LIGHT_NOTES
     results = workers.map(build_family, tasks(), total=len(work), label="Building families", light=light)
+    writer = BulkWriter(run.connection)
     for batch in batches(list(work)):
         built = dict(zip((family.name for family in batch), islice(results, len(batch)), strict=True))
-        _store(run, recipe, built, [family.name for family in batch if family.segment_count])
+        _store(run, writer, recipe, built, [family.name for family in batch if family.segment_count])
+    writer.finish()
 
     _record(run, "candidates", recipe.name, candidates_signature(recipe), mined)
     for feature_set in sets:
@@ -112,7 +115,9 @@ def _query(run: Run, path: Path) -> pl.DataFrame:
         raise RecipeError(f"{path}: {error}") from None
 
 
-def _store(run: Run, recipe: Recipe, built: dict[str, Built], had_segments: list[str]) -> None:
+def _store(
+    run: Run, writer: BulkWriter, recipe: Recipe, built: dict[str, Built], had_segments: list[str]
+) -> None:
     tables = defaultdict(list)
     for family, result in built.items():
         tables["segments"].append(result.new_segments)
@@ -126,7 +131,7 @@ def _store(run: Run, recipe: Recipe, built: dict[str, Built], had_segments: list
         if replaced := [family for family in had_segments if feature_set in built[family].features]:
             drop_segment_rows(run.connection, feature_set.table, replaced)
     for table, frames in tables.items():
-        append(run.connection, table, pl.concat(frames))
+        writer.add(table, frames)
 
 
 def _record(run: Run, kind: str, name: str, signature: str, families: list[str]) -> None:

@@ -35,7 +35,9 @@ def discover(
     where = counted(len(families), "family", "families")
     log.info("Found %s in %s (model %s).", counted(count, "motif"), where, model.name)
     if any(map(recipe.treats_as_piece, families)):
-        build(store, recipe, workers)  # A single piece's occurrences are new segments, which need features.
+        build(
+            store, recipe, workers, quiet=True
+        )  # A piece's occurrences are new segments, which need features.
     return [family.name for family in families]
 
 

@@ -126,6 +126,10 @@ def _fold_models(
         return [model_for(store, recipe, trial.model, workers)] * len(folds), []
     if protocol == "discovery" and all(recipe.treats_as_piece(family) for fold in folds for family in fold):
         return [None] * len(folds), []
+    if len(folds) < 2:
+        raise ModelError(
+            "Cross-validation needs annotations in at least two families. `--model` scores one as it is."
+        )
     build(store, recipe, workers)
     everyone = {family.name for family in _annotated_families(store)}
     if strangers := sorted({family.name for fold in folds for family in fold} - everyone):

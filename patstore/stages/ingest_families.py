@@ -52,10 +52,17 @@ def store_families(
     for table in sorted(tables, key=lambda table: table.corpus is None):
         names = songs_by_name(songs, table) if table.families else {}
         first_rows: dict[str, tuple[int, str]] = {}
+        spellings: dict[str, tuple[int, str]] = {}
         faults = []
         for row, name, family in table.families:
             if name not in names:
                 faults += [] if table.corpus else [f"row {row}: there is no song {name!r}"]
+                continue
+            spelled_row, spelled = spellings.setdefault(family.casefold(), (row, family))
+            if spelled != family and not table.corpus:
+                faults.append(
+                    f"row {row}: {family!r} differs only in case from {spelled!r} in row {spelled_row}"
+                )
                 continue
             first_row, first_family = first_rows.setdefault(names[name].piece_id, (row, family))
             if family != first_family:

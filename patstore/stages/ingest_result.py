@@ -54,7 +54,9 @@ class IngestResult:
                 f"Annotations kept but unused, because their notes changed or are gone: "
                 f"{self.annotations_detached:,}. The view detached_annotations lists them."
             )
-        held = ", ".join(f"{name} {count:,}" for name, count in self.totals.items())
+        held = ", ".join(
+            f"{name} {count:,}" for name, count in self.totals.items() if count or name == "songs"
+        )
         return [*lines, f"In the warehouse: {held}."]
 
     def failure_lines(self) -> list[str]:

@@ -24,6 +24,8 @@ from patstore.workers import Workers
 if TYPE_CHECKING:
     from patstore.learning.module import SiameseModule
 
+_FEW_PATTERNS = 20
+
 
 def train(
     store: Store,
@@ -53,6 +55,13 @@ def train(
         return tune_to_marks(store, recipe, parent, name)
     with store.read() as connection:
         training_set = read_training_set(connection, recipe, seed, spec=parent.spec if parent else None)
+
+    if not parent and (patterns := training_set.pattern_count) < _FEW_PATTERNS:
+        log.warning(
+            "%d patterns are few to train on from scratch, and the newest model is the one that gets used. "
+            "Compare it with `discover --model bundled`; marks and `retrain` need far fewer examples.",
+            patterns,
+        )
 
     from patstore.learning.datamodule import PairBatches
     from patstore.learning.fitting import fit

@@ -96,7 +96,7 @@ class Store:
     def _require_file(self) -> None:
         if not self.path.is_file():
             raise WarehouseError(
-                f"There is no warehouse at {self.path}. Make one with `patstore ingest FILES`, "
+                f"There is no warehouse at {self.path}. Make one with `patstore run FILES`, "
                 "or name another with --warehouse."
             )
 
@@ -164,6 +164,8 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except BrokenPipeError:  # The reader of our output left, as `head` does.
+            raise
         except (
             duckdb.IOException,
             duckdb.FatalException,

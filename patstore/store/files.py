@@ -64,7 +64,9 @@ def record_failures(
 ) -> bool:
     """Replace these sources' failures, and drop those of files that are gone. Says if any differed."""
     stored = failures(connection)
-    current = {source: [] for source in stored if was_searched(source)} | dict(current)
+    # A member of an archive has no path of its own, but its archive does.
+    gone = {source for source in stored if Path(source).parent.is_dir() and not Path(source).exists()}
+    current = {source: [] for source in stored if was_searched(source) or source in gone} | dict(current)
     differing = [source for source in current if current[source] != stored.get(source, [])]
     if differing:
         _delete(connection, "ingest_failures", differing)

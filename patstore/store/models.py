@@ -86,7 +86,7 @@ def require_free_name(connection: DuckDBPyConnection, name: str | None) -> None:
         raise ModelError("A model's name can't be empty.")
     if name == BUNDLED or connection.execute("from models where name = ?", [name]).fetchall():
         raise ModelError(
-            f"There is already a model {name!r}. Choose another name, or `patstore remove` it first."
+            f"There is already a model {name!r}. Choose another name, or `patstore remove --model` it first."
         )
 
 

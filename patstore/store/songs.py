@@ -95,10 +95,16 @@ def reattach_annotations(connection: DuckDBPyConnection, rows: pl.DataFrame) -> 
     connection.execute(f"update annotations set source = given.source from given where {_SAME_ROW}")
     connection.execute(
         f"""
-        update annotations set first_note = given.first_note, last_note = given.last_note
+        update annotations set first_note = given.first_note, last_note = given.last_note, passage = given.passage
         from ({_WITH_PASSAGE}) as given
-        where {_SAME_ROW} and annotations.passage = given.passage
-        """
+        where {_SAME_ROW} and if(
+            -- Bars fix the place themselves, so their notes may have moved in time.
+            given.as_written like 'bars %',
+            regexp_replace(annotations.passage, $onsets, '', 'g') = regexp_replace(given.passage, $onsets, '', 'g'),
+            annotations.passage = given.passage
+        )
+        """,
+        {"onsets": "(^| )[^: ]+"},
     )
     connection.unregister("given")
     add_annotated_segments(connection)

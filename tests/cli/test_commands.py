@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from patstore import Warehouse
-from tests.warehouses import broken_checks, contents, patstore
+from tests.warehouses import broken_checks, command_line, contents, patstore
 
 
 def test_run_takes_unlabelled_files_to_motifs_without_lightning(corpus, tmp_path):
@@ -52,7 +52,10 @@ def test_status_and_check_report_on_the_warehouse(built):
         "42  songs" in (status := patstore("status", "-w", built.path).stdout)
         and "Nothing is stale" in status
     )
-    assert "6 families to build" in patstore("status", "--pipeline", "paper", "-w", built.path).stdout
+    assert (
+        "families to build (run `build`): 6"
+        in patstore("status", "--pipeline", "paper", "-w", built.path).stdout
+    )
     assert patstore("check", "-w", built.path).returncode == 0
     with built.store.write() as connection:
         connection.execute("delete from notes where note_index = 3")
@@ -100,3 +103,11 @@ def test_training_without_annotations_is_explained(built):
         assert result.returncode == 1
         assert result.stderr.count("\n") == 1 and "needs annotations" in result.stderr
     assert contents(built) == before
+
+
+def test_a_reader_that_leaves_early_gets_no_error(built):
+    line = command_line("sql", "from segments", "-w", built.path)
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""

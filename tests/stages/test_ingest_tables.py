@@ -107,3 +107,25 @@ def test_a_given_family_can_be_forgotten(desk):
     desk.ingest(family_from="folder", families=desk.table("song_id,family\na,f\n"))
     assert desk.ingest(family_from="none").families_assigned == 2
     assert desk.songs("family") == {"a": None, "b": None}
+
+
+def test_a_family_in_two_letter_cases_is_reported(desk):
+    (failure,) = desk.ingest(families=desk.table("song_id,family\na,Kesh\nb,kesh\n")).failures
+    assert "row 3: 'kesh' differs only in case from 'Kesh' in row 2" in failure.reason
+
+
+def test_a_row_given_by_bar_follows_its_notes_past_a_new_pickup(desk):
+    table = desk.write("marks.csv", BY_BAR + "a,rise,2,,2,,\n")
+    desk.ingest(annotations=table)
+    desk.write("a.abc", abc("G | C D E F | G A B c |"))
+    desk.ingest(annotations=table)
+    assert attached(desk) == [("rise", 5, 8)]
+
+
+def test_the_failure_of_a_deleted_table_is_forgotten(desk, tmp_path_factory):
+    table = tmp_path_factory.mktemp("elsewhere") / "bad.csv"
+    table.write_text(BY_NOTE + "zz,p,0,1\n")
+    assert desk.ingest(annotations=table).failures
+    table.unlink()
+    desk.ingest()
+    assert desk.store.rows("from ingest_failures") == []
