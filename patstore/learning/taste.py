@@ -16,8 +16,8 @@ from patstore.learning.model import Model
 _EFFECTS = 2
 _SLOPES = np.array([-8, -4, -2, 2, 4, 8])  # Per standard deviation among the marked motifs.
 _INTERCEPTS = np.linspace(-9, 9, 13)
-_PRIOR_OF_NO_EFFECT = 0.85
-_CONVINCED = 0.7  # The probability from which an effect is believed.
+_PRIOR_OF_NO_EFFECT = 0.75
+_CONVINCED = 0.6  # The probability from which an effect is believed.
 _SLIPS = 0.01  # The chance that a mark goes against the user's own taste.
 _UNMARKED_WEIGHT = 5.0  # All the unmarked motifs together count as this many marks.
 _MOST_MARKS = 1000
