@@ -23,7 +23,8 @@ class BulkWriter:
 
     def add(self, table: str, frames: Sequence[pl.DataFrame]) -> None:
         rows = pl.concat([self._waiting.get(table, frames[0].clear()), *frames])
-        whole = rows.height - rows.height % ROW_GROUP
+        # The last whole group waits too: a small append after a large one has that group written again.
+        whole = max(rows.height // ROW_GROUP - 1, 0) * ROW_GROUP
         for start in range(0, whole, ROW_GROUP):
             append(self._connection, table, rows.slice(start, ROW_GROUP).rechunk())
         self._waiting[table] = rows[whole:]

@@ -1,7 +1,7 @@
 """Timing calls and whole commands, and printing the figures as rows of a Markdown table."""
 
 import subprocess
-import tempfile
+import threading
 import time
 from contextlib import suppress
 
@@ -26,21 +26,22 @@ def best_of(call, repeats=3):
 
 def command(work, *arguments, repeats=1, env=None, statuses=(0,)):
     """A real command's best wall time, with the peak of the memory of it and its workers together."""
-    times, peak = [], 0
+    times, sizes = [], []
     for _ in range(repeats):
-        with tempfile.TemporaryFile() as messages:
-            start = time.perf_counter()
-            process = psutil.Popen(
-                command_line(*arguments), stdout=subprocess.DEVNULL, stderr=messages, env=env
-            )
-            looks = 0
-            while process.poll() is None:
-                if looks % 20 == 15:
-                    with suppress(psutil.Error):
-                        peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(True)]))
-                looks += 1
-                time.sleep(0.005)
-            times.append(time.perf_counter() - start)
-            messages.seek(0)
-            assert process.returncode in statuses, messages.read().decode()
-    return row(work, min(times), f"{peak / 1e9:.2f} GB")
+        ended, start = threading.Event(), time.perf_counter()
+        process = subprocess.Popen(
+            command_line(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=env
+        )
+        threading.Thread(target=_watch_memory, args=(process.pid, ended, sizes)).start()
+        messages = process.communicate()[1]
+        times.append(time.perf_counter() - start)
+        ended.set()
+        assert process.returncode in statuses, messages.decode()
+    return row(work, min(times), f"{max(sizes) / 1e9:.2f} GB" if sizes else "")
+
+
+def _watch_memory(pid, ended, sizes):
+    while not ended.wait(0.5):  # Looking more often would slow the command.
+        with suppress(psutil.Error):
+            parent = psutil.Process(pid)
+            sizes.append(sum(process.memory_info().rss for process in [parent, *parent.children(True)]))
