@@ -28,6 +28,7 @@ class Row:
     number: int  # As a spreadsheet shows it.
     columns: Mapping[str, int]  # Shared by the table's rows.
     cells: Sequence[Any]
+    separator: str = ""
 
     def get(self, column: str) -> Any:
         place = self.columns.get(column)
@@ -52,6 +53,12 @@ class Row:
         """A number such as 1.5, 1,5, 3/2 or 1 1/2."""
         value = self.get(column)
         if not isinstance(value, int | float):
+            # Sheets with decimal commas are parted by semicolons; in others a comma may group thousands.
+            if self.separator != ";" and re.fullmatch(r"[1-9]\d{0,2},\d{3}", self.required(column)):
+                raise self.error(
+                    f"{column} is {self.text(column)!r}, whose comma could mark decimals or thousands; "
+                    "write it with a decimal point, or with no comma"
+                )
             text = self.required(column).replace("−", "-").replace(",", ".").lstrip("'")
             try:
                 mixed = re.fullmatch(r"(?:(\d+) +)?(-?\d+/\d+)", text)
@@ -92,7 +99,7 @@ def read_table(
         lines = _lines(text, separator)
         for (_, header), _ in zip(lines, range(HEADER_SEARCH_ROWS), strict=False):
             if is_header(set(names := _column_names(header, aliases))):
-                return _rows(lines, names, header)
+                return _rows(lines, names, header, separator)
     return None
 
 
@@ -101,7 +108,7 @@ def read_headerless(data: bytes, names: Sequence[str]) -> Iterator[Row] | None:
     text = _text(data)
     for separator in SEPARATORS:
         if len(next(_lines(text, separator), (0, []))[1]) == len(names):
-            return _rows(_lines(text, separator), names, [])
+            return _rows(_lines(text, separator), names, [], separator)
     return None
 
 
@@ -124,7 +131,9 @@ def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"line {reader.line_num}: {error}") from None
 
 
-def _rows(lines: Iterator[tuple[int, list[str]]], names: Sequence[str], header: list[str]) -> Iterator[Row]:
+def _rows(
+    lines: Iterator[tuple[int, list[str]]], names: Sequence[str], header: list[str], separator: str
+) -> Iterator[Row]:
     columns = _places(names)
     for number, cells in lines:
         if len(cells) > len(names):
@@ -133,7 +142,7 @@ def _rows(lines: Iterator[tuple[int, list[str]]], names: Sequence[str], header: 
             )
         is_comment = len(cells) == 1 and cells[0].startswith("#")
         if cells != header and not is_comment:
-            yield Row(number, columns, cells)
+            yield Row(number, columns, cells, separator)
 
 
 def _places(names: Sequence[str]) -> dict[str, int]:
