@@ -131,7 +131,7 @@ def test_impossible_spans(song, span, cause):
 
 
 def test_a_comma_that_could_group_thousands_is_not_guessed_at():
-    with pytest.raises(InputError, match=r"row 2: first_note is '1,000'.*decimals or thousands"):
-        read_annotations(b'song_id,pattern,first_note,last_note\na,p,"1,000",1004\n')
+    with pytest.raises(InputError, match=r"row 2: first_beat is '1,200'.*decimals or thousands"):
+        read_annotations(b'song_id,pattern,first_bar,first_beat,last_bar\na,p,1,"1,200",2\n')
     (row,) = read_annotations(b"song_id;pattern;first_bar;first_beat;last_bar\na;p;1;1,333;2\n")
     assert row.span.first_beat == 1.333
