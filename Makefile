@@ -3,6 +3,8 @@ BIN := .venv/bin
 # The folder that holds mtc-ann, mtc-ann-midi and jkupdd. Without it, what needs them is skipped.
 PATSTORE_DATA ?=
 export PATSTORE_DATA
+# Packages are installed uncompiled, which is faster as long as Python may keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench quality model
 
