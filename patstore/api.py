@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from patstore.stages.evaluate.stage import Evaluation
     from patstore.stages.ingest.inputs import Source, Tables
     from patstore.stages.ingest.result import IngestResult
+    from patstore.stages.repertoire.compare import Comparison
     from patstore.stages.status import Status
     from patstore.store.corpus.marks import Mark
     from patstore.store.inspection import Check
@@ -217,6 +218,34 @@ class Warehouse:
         from patstore.stages.search import search
 
         return search(self.store, melody=melody, passage=passage, motif=motif, rhythm=rhythm, top=top)
+
+    def formulas(
+        self,
+        where: str | None = None,
+        *,
+        by: str | None = None,
+        top: int = 20,
+        at: str = "anywhere",
+        count: str | Sequence[str] = "intervals",
+        min_notes: int = 4,
+    ) -> pl.DataFrame:
+        """The figures that the songs `where` share, or that mark each group `by`. Both are SQL about `song_info`.
+
+        `at` can be `opening` or `cadence`. `count` is one or more of `intervals`, `degrees` and `rhythm`.
+        """
+        from patstore.discovery.formulas.question import Question
+        from patstore.stages.repertoire.formulas import formulas
+
+        kinds = (count,) if isinstance(count, str) else tuple(dict.fromkeys(count))
+        with self.workers as workers:
+            return formulas(self.store, Question(where, by, at, kinds, min_notes, top), workers)
+
+    def compare(self, family: str) -> Comparison:
+        """Align a family's variants. The result has their `notes`, `columns`, `distances` and `newick`."""
+        from patstore.stages.repertoire.compare import compare
+
+        with self.workers as workers:
+            return compare(self.store, family, workers)
 
     def report(
         self,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from patstore.cli import pipeline, review, warehouse
+from patstore.cli import pipeline, repertoire, review, warehouse
 from patstore.cli.printing import printable
 from patstore.errors import PatstoreError
 from patstore.runtime.garbage import collect_less_often
@@ -16,6 +16,7 @@ from patstore.runtime.progress import log
 
 app = Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.add_typer(pipeline.commands)
+app.add_typer(repertoire.commands)
 app.add_typer(review.commands)
 app.add_typer(warehouse.commands)
 

@@ -62,6 +62,9 @@ Metadata = Annotated[
 Top = Annotated[
     int | None, Option(min=1, help="Return this many motifs a family. Default: the ranking decides.")
 ]
+Where = Annotated[
+    str | None, Option(metavar="SQL", help="Only the songs that meet this condition on song_info.")
+]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Accelerator = Annotated[str, Option(help="Where to train: cpu, gpu, or auto for a GPU if there is one.")]
 OutputFormat = Annotated[

@@ -7,6 +7,8 @@ from typing import Any
 
 # Raise a number when the same inputs would give another result. The work is then done again when next needed.
 VERSIONS = {
+    "formulas": 1,  # This and the next are only recorded, for citing.
+    "compare": 1,
     "ingest": 2,
     "group": 2,
     "build": 1,

@@ -7,10 +7,20 @@ from patstore.errors import WarehouseError
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
 from patstore.store.connection import Store
+from patstore.store.derived.discoveries import in_use
 from patstore.store.ledger import now, recorded_run
-from patstore.store.staleness import pending_grouping
+from patstore.store.staleness import has_ungrouped, pending_grouping
 
 _FEW_BATCHES = 3  # So many are aligned sooner than processes start.
+
+
+def complete_families(store: Store, workers: Workers) -> None:
+    """Group the songs, as the recipe in use would, only if one still has no family."""
+    with store.read() as connection:
+        if not has_ungrouped(connection):
+            return
+        settings = in_use(connection, None).recipe.grouping
+    group_songs(store, settings, workers)
 
 
 def group_songs(store: Store, settings: GroupingSettings, workers: Workers) -> None:

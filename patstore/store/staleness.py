@@ -68,6 +68,10 @@ def pending_grouping(connection: Connection, settings: GroupingSettings) -> str 
     return None if songs is None or is_current else wanted
 
 
+def has_ungrouped(connection: Connection) -> bool:
+    return bool(connection.execute("from songs where family is null limit 1").fetchall())
+
+
 def candidates_signature(recipe: Recipe) -> str:
     return signature("build", recipe.candidates, recipe.mining)
 

@@ -39,7 +39,7 @@ _READING_FUNCTIONS = re.compile(
 @contextmanager
 def querying(store: Store, text: str) -> Iterator[Connection]:
     """A read-only connection on which to run the user's query, whose errors become messages."""
-    with store.read() as connection, _as_message():
+    with store.read() as connection, as_message():
         if cause := _objection(connection, text):
             raise InputError(
                 f"`sql` runs one query, and changes nothing: {cause}. To write a file, see `patstore export`."
@@ -72,7 +72,7 @@ def query_rows(store: Store, text: str) -> Iterator[tuple[list[str], Iterator[tu
 
 def feature_query(connection: Connection, text: str, only: "pl.DataFrame | None" = None) -> "pl.DataFrame":
     """Run a user's feature set, on a read-only connection, for all segments or `only` these."""
-    with _as_message():
+    with as_message():
         statements = connection.extract_statements(text)
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
             raise InputError("a feature set must be one SELECT query.")
@@ -84,6 +84,16 @@ def feature_query(connection: Connection, text: str, only: "pl.DataFrame | None"
         return rows.pl()
 
 
+def expression_of(connection: Connection, text: str) -> duckdb.Expression:
+    """A user's condition or value, held to the rules of a query."""
+    if not text.strip():
+        raise InputError("it is empty")
+    expression = duckdb.SQLExpression(text)
+    if cause := _objection(connection, f"select (\n{text}\n)"):
+        raise InputError(cause)
+    return expression
+
+
 def _restricted(query: str, ids: list[int]) -> str:
     """DuckDB moves the condition into the query, as far as that can't change a value."""
     data = query.encode()
@@ -93,7 +103,7 @@ def _restricted(query: str, ids: list[int]) -> str:
 
 
 @contextmanager
-def _as_message() -> Iterator[None]:
+def as_message() -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:

@@ -8,5 +8,7 @@ from (
     union select 'embeddings', run_id from embeddings
     union select 'clusters', run_id from clusters
     union select 'metrics', run_id from metrics
+    union select 'formulas', run_id from formulas
+    union select 'aligned_notes', run_id from aligned_notes
 )
 anti join runs using (run_id);

@@ -14,6 +14,11 @@ DAMAGE = {
     "results_have_segments": "delete from segments where segment_id in (select segment_id from clusters)",
     "results_stay_in_their_family": "update mined_occurrences set family = 'other'",
     "motifs_are_ranked": "update clusters set is_prototype = true",
+    "formulas_have_their_occurrences": "insert into formulas by name select "
+    "1 run_id, 1 formula_id, 1 rank, '' as name, '' definition, 4 note_count, 2 occurrence_count, 2 song_count, "
+    "2 family_count, 1 share_inside, 1 score",
+    "aligned_songs_are_whole": "insert into aligned_notes "
+    "select 1, family, 0, song_id, 0, 0, 60, 'C4', 60, 'C4', 1, 1 from songs",
     "results_have_runs": "delete from runs where stage = 'discover'",
     "features_are_finite": "update features set pitch_mean = 'nan' where note_count = 4",
     "features_match_segments": "delete from features where note_count = 4",

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from patstore.store.connection import Connection
 from patstore.store.corpus.annotations import frame_of
+from patstore.store.derived.invalidation import drop_formulas
 from patstore.store.queries import append, script
 from patstore.store.schema import install_song_info
 
@@ -16,6 +17,7 @@ def stored_cells(connection: Connection) -> Cells:
 
 
 def replace_cells(connection: Connection, cells: Mapping[tuple[str, str], tuple[str, str]]) -> None:
+    drop_formulas(connection)
     connection.execute("delete from song_metadata")
     rows = [(*key, *cell) for key, cell in cells.items()]
     append(connection, "song_metadata", frame_of(rows, ("song_id", "name", "value", "source")))

@@ -10,7 +10,7 @@ from patstore.music.frames import MAX_NOTES
 from patstore.music.melodies import COMPARED_COLUMNS
 from patstore.store.connection import Connection
 from patstore.store.corpus.annotations import add_annotated_segments
-from patstore.store.derived.invalidation import invalidate_families
+from patstore.store.derived.invalidation import drop_formulas, invalidate_families
 from patstore.store.ledger import next_ids
 from patstore.store.queries import append, choose, script
 
@@ -174,6 +174,7 @@ def assign_families(connection: Connection, assigned: pl.DataFrame) -> None:
 
 def describe_songs(connection: Connection, songs: pl.DataFrame) -> None:
     """Update what doesn't bear on the notes."""
+    drop_formulas(connection)
     connection.register("described", songs.to_arrow())
     connection.execute(script("describe_songs"))
     connection.execute(script("count_degrees"))

@@ -14,14 +14,28 @@ _OF_FAMILIES = (
 
 def invalidate_families(connection: Connection, families: Iterable[str | None]) -> None:
     """Drop all that was built or discovered for these families. Call it before their songs change."""
-    named = {"families": sorted({family for family in families if family is not None})}
+    if changed := set(families):
+        drop_formulas(connection)
+    named = {"families": sorted(family for family in changed if family is not None)}
     if not named["families"]:
         return
     drop_discoveries(connection, "family in (select unnest($families))", named)
+    drop_comparisons(connection, named["families"])
     for table in ("builds", "mined_occurrences"):
         connection.execute(f"delete from {table} where family in (select unnest($families))", named)
     for table in ("segments", *feature_tables(connection)):
         drop_segment_rows(connection, table, named["families"])
+
+
+def drop_formulas(connection: Connection) -> None:
+    """Any song, family or fact can change which songs are selected and how they are weighed."""
+    for table in ("formulas", "formula_occurrences", "formula_variants", "formula_variant_occurrences"):
+        connection.execute(f"delete from {table}")
+
+
+def drop_comparisons(connection: Connection, families: list[str]) -> None:
+    for table in ("aligned_notes", "variant_distances", "variant_trees"):
+        connection.execute(f"delete from {table} where family in (select unnest(?))", [families])
 
 
 def drop_segment_rows(connection: Connection, table: str, families: list[str]) -> None:

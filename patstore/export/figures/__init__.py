@@ -1,0 +1,1 @@
+"""Figures for print: notation from Verovio, set and written by Matplotlib."""

@@ -1,0 +1,1 @@
+"""`formulas`, `compare`, and the figures that show their results and the motifs."""

@@ -1,0 +1,1 @@
+"""Selections of songs, and what `formulas` and `compare` find in them."""
