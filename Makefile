@@ -29,6 +29,7 @@ bench: .venv/installed-dev
 
 quality: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.quality_motifs $(ONLY)
+	$(BIN)/python -m tests.benchmarks.quality_repertoires $(ONLY)
 
 # Fit the whole-song alignment's weights, and print them with their scores. It changes no file.
 grouping-weights: .venv/installed-dev

@@ -315,15 +315,30 @@ class Warehouse:
         pipeline: Pipeline | None = None,
         force: bool = False,
         folds: int = 5,
+        motif: int | None = None,
+        formula: int | None = None,
+        piece: str | None = None,
+        variants: str | None = None,
+        tree: str | None = None,
+        songs: str | Sequence[str] = (),
+        top: int | None = None,
+        width: float | None = None,
     ) -> list[Path]:
-        """Write `motifs`, `annotations`, `training` (in `folds`) or a table. Returns the files.
+        """Write `motifs`, `annotations`, `training` (in `folds`), a `figure`, a `tree` or a table. Returns the files.
 
-        The formats are csv, json, mirex, musicxml and parquet.
+        The formats are csv, json, mirex, musicxml, parquet and newick, and svg, pdf and png for a figure. That shows
+        a `motif`, a `formula`, a `piece`, or a family's `variants` or `tree`, `width` millimetres wide.
         """
         from patstore.stages.export import export
 
+        chosen = (songs,) if isinstance(songs, str) else tuple(songs)
+        subject = {"motif": motif, "formula": formula, "piece": piece, "variants": variants, "tree": tree}
+        options = subject | {"songs": chosen or None, "top": top, "width": width}
+        drawn = {name: value for name, value in options.items() if value is not None}
         with self.workers as workers:
-            return export(self.store, what, output, format, families, _given(pipeline), workers, force, folds)
+            return export(
+                self.store, what, output, format, families, _given(pipeline), workers, force, folds, drawn
+            )
 
     def motifs(self) -> pl.DataFrame:
         """The `motifs` view: a row an occurrence, by family and rank."""

@@ -29,6 +29,10 @@ class ExportFormat(StrEnum):
     mirex = "mirex"
     musicxml = "musicxml"
     parquet = "parquet"
+    newick = "newick"
+    svg = "svg"
+    pdf = "pdf"
+    png = "png"
 
 
 StoredPipeline = Annotated[
@@ -117,7 +121,7 @@ def retrain(
 
 @commands.command(epilog="Example: patstore export motifs motifs.csv")
 def export(
-    what: Annotated[str, Argument(help="motifs, annotations, training, or any table or view.")],
+    what: Annotated[str, Argument(help="motifs, annotations, training, figure, tree, or any table or view.")],
     output: Annotated[Path, Argument(help="The file to write; a folder for mirex and musicxml.")],
     form: Annotated[
         ExportFormat | None,
@@ -126,10 +130,24 @@ def export(
     families: ChosenFamilies = None,
     pipeline: StoredPipeline = None,
     folds: Annotated[int, Option(help="For training: how many folds, as in evaluate.")] = 5,
+    motif: Annotated[int | None, Option(help="For a figure: draw this motif_id's occurrences.")] = None,
+    formula: Annotated[int | None, Option(help="For a figure: draw this formula_id.")] = None,
+    piece: Annotated[str | None, Option(help="For a figure: map this piece_id's motifs.")] = None,
+    variants: Annotated[
+        str | None, Option(metavar="FAMILY", help="For a figure: stack its variants.")
+    ] = None,
+    tree: Annotated[str | None, Option(metavar="FAMILY", help="For a figure: draw its tree.")] = None,
+    songs: Annotated[
+        list[str] | None, Option("--song", help="For a figure: just this song, whole. Repeatable.")
+    ] = None,
+    top: Annotated[
+        int | None, Option(help="For a figure: how many examples, motifs or variants. Default: up to 6.")
+    ] = None,
+    width: Annotated[float | None, Option(help="For a figure: millimetres. Default: 84, a column.")] = None,
     force: Force = False,
     warehouse: options.WarehousePath = None,
 ) -> None:
-    """Write motifs, annotations, training data or a table for other programs."""
+    """Write motifs, annotations, training data, a tree or a table for other programs, or draw a figure."""
     written = opened(warehouse).export(
         what,
         output,
@@ -138,5 +156,13 @@ def export(
         pipeline=pipeline,
         force=force,
         folds=folds,
+        motif=motif,
+        formula=formula,
+        piece=piece,
+        variants=variants,
+        tree=tree,
+        songs=songs or (),
+        top=top,
+        width=width,
     )
     log.info("Wrote %s to %s", counted(len(written), "file"), output)

@@ -37,3 +37,18 @@ def newick(tree: Tree) -> str:
         return f"({written(one)}:{lengths[0]},{written(other)}:{lengths[1]})"
 
     return written(tree) + ";"
+
+
+def read_newick(text: str) -> Tree:
+    """Undo `newick`. Building the tree again could settle ties in another way."""
+    trees: list[Tree] = []
+    lengths: list[float] = []
+    for token in re.findall(r"'(?:[^']|'')*'|:?[A-Za-z0-9.-]+|\)", text):
+        if token == ")":
+            one, other = trees[-2:]
+            trees[-2:] = [Tree(other.height + 2 * lengths[-1], one.songs + other.songs, (one, other))]
+        elif token.startswith(":"):
+            lengths.append(float(token[1:]))
+        else:
+            trees.append(Tree(0, [token[1:-1].replace("''", "'") if token.startswith("'") else token]))
+    return trees[0]

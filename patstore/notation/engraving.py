@@ -32,6 +32,10 @@ _OPTIONS = {
     "lyricWordSpace": 1.6,
     **{f"pageMargin{side}": 0 for side in ("Top", "Bottom", "Left", "Right")},
 }
+_PRINTED = {
+    "spacingLinear": 0.34,
+    "spacingNonLinear": 0.45,
+}  # The page stretches its lines, and a figure doesn't.
 _ONE_THREAD = threading.Lock()
 _DOCUMENT_ID = re.compile(r' id="(\w+)"')
 _GLYPH = re.compile(r'<g id="(E[0-9A-F]{3})-\w+"><path [^>]*? d="([^"]*)"')
@@ -65,6 +69,13 @@ def engrave(score: Score, glyphs: dict[str, str]) -> list[Engraved]:
     return engraved if score.song.has_rhythm else _evenly_spaced(score, engraved)
 
 
+def engrave_line(
+    score: Score, first: int, stop: int, glyphs: dict[str, str], with_meter: bool = True
+) -> list[Engraved]:
+    """A few bars as a line of their own, which opens with their clef and key."""
+    return _render(bars_mei(score, first, stop, with_meter), glyphs, is_printed=True)
+
+
 def _evenly_spaced(score: Score, measures: list[Engraved]) -> list[Engraved]:
     """The room left for unseen barlines would look like a meter. Only a phrase's end gets a gap."""
     phrases = [score.song.notes[bar.signs[0].note or 0].phrase for bar in score.bars]
@@ -80,9 +91,9 @@ def engrave_signature(signature: Signature) -> tuple[Engraved, dict[str, str]]:
     return _render(signature_mei(signature), glyphs)[0], glyphs
 
 
-def _render(mei: str, glyphs: dict[str, str]) -> list[Engraved]:
+def _render(mei: str, glyphs: dict[str, str], is_printed: bool = False) -> list[Engraved]:
     with _ONE_THREAD:
-        toolkit = _toolkit()
+        toolkit = _toolkit(is_printed)
         toolkit.loadData(mei)
         definitions, _, body = toolkit.renderToSVG().partition("</defs>")
     glyphs.update(_GLYPH.findall(definitions))
@@ -100,11 +111,11 @@ def _render(mei: str, glyphs: dict[str, str]) -> list[Engraved]:
 
 
 @cache
-def _toolkit() -> Any:
+def _toolkit(is_printed: bool) -> Any:
     # The default path is set only in the thread that imported Verovio.
     verovio.setDefaultResourcePath(str(files("verovio") / "data"))
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
-    toolkit.setOptions(_OPTIONS)
+    toolkit.setOptions(_OPTIONS | _PRINTED if is_printed else _OPTIONS)
     toolkit.setInputFrom("mei")
     return toolkit

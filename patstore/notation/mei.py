@@ -19,7 +19,7 @@ _DOCUMENT = (
 _MEASURE = '<measure right="{}"><staff n="1"><layer n="1">{}</layer></staff>{}</measure>'
 
 
-def bars_mei(score: Score, first: int, stop: int) -> str:
+def bars_mei(score: Score, first: int, stop: int, with_meter: bool = True) -> str:
     bars = score.bars[first:stop]
     measures = []
     for bar, before in zip(bars, [bars[0], *bars], strict=False):
@@ -27,7 +27,10 @@ def bars_mei(score: Score, first: int, stop: int) -> str:
         barline = "end" if bar is score.bars[-1] else "single" if bar.measure.has_barline else "invis"
         measures.append(f"<scoreDef>{changes}</scoreDef>" * bool(changes))
         measures.append(_MEASURE.format(barline, _layer(score, bar), "".join(_ties(bar, bar is bars[-1]))))
-    return _DOCUMENT.format(_signs(bars[0].signature), "".join(measures))
+    opening = bars[0].signature
+    if not with_meter and opening.meter == score.bars[first - 1].signature.meter:
+        opening = opening._replace(meter=None)
+    return _DOCUMENT.format(_signs(opening), "".join(measures))
 
 
 def signature_mei(signature: Signature) -> str:

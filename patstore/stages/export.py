@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -26,9 +27,11 @@ _FORMATS = {
     "motifs": ("csv", "json", "mirex", "musicxml", "parquet"),
     "annotations": ("csv", "parquet"),
     "training": ("parquet",),
+    "figure": ("svg", "pdf", "png"),
+    "tree": ("newick",),
 }
 _FILE_A_PIECE = {"mirex": ".txt", "musicxml": ".musicxml"}
-_SUFFIXES = {"txt": "mirex", "xml": "musicxml"}
+_SUFFIXES = {"txt": "mirex", "xml": "musicxml", "nwk": "newick", "tre": "newick"}
 
 
 def export(
@@ -41,17 +44,27 @@ def export(
     workers: Workers,
     force: bool = False,
     folds: int = 5,
+    drawn: Mapping[str, Any] | None = None,
 ) -> list[Path]:
-    """Returns the files written. `form` defaults to what the name of `output` says."""
+    """Returns the files written. `form` defaults to what the name of `output` says.
+
+    `drawn` has those fields of a figure's `Subject` that were given.
+    """
     with store.read() as connection:
-        what, relations = what.lower(), [*display.relation_names(connection), "training"]
+        what, relations = what.lower(), [*display.relation_names(connection), *_FORMATS]
     if what not in relations:
         hint = "".join(f" Did you mean {close}?" for close in get_close_matches(what, relations, 1))
         raise InputError(
-            f"There is no {what!r} to export. Name motifs, annotations, training or a table.{hint}"
+            f"There is no {what!r} to export. Name motifs, annotations, training, figure, tree or a table.{hint}"
         )
     form = _format(what, Path(output), form)
     path = Path(output).expanduser().absolute()
+    if drawn and what != "figure":
+        raise InputError(f"Only `export figure` takes {', '.join(drawn)}.")
+    if what in ("figure", "tree"):
+        with exporting(store, [path], force) as (draft,):
+            draft.write_bytes(_figure_or_tree(store, form, families, drawn or {}, workers))
+        return [path]
     if what == "training":
         from patstore.stages.export_training import write_training
 
@@ -79,6 +92,22 @@ def export(
     with exporting(store, [path], force) as (draft,), draft.open("w", encoding=encoding, newline="") as file:
         write(frame, file)
     return [path]
+
+
+def _figure_or_tree(
+    store: Store, form: str, families: Sequence[str], drawn: Mapping[str, Any], workers: Workers
+) -> bytes:
+    if form == "newick":
+        from patstore.stages.repertoire.compare import compare
+
+        if len(families) != 1:
+            raise InputError("A tree is one family's: name it with --family.")
+        return f"{compare(store, families[0], workers).newick}\n".encode()
+    from patstore.stages.repertoire.figures import Subject, draw_figure
+
+    if families:
+        raise InputError("To draw a family, name it with --variants or --tree.")
+    return draw_figure(store, Subject(**drawn), form, workers)
 
 
 def _format(what: str, output: Path, form: str | None) -> str:

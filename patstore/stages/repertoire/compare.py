@@ -8,7 +8,7 @@ import polars as pl
 
 from patstore.config.versions import VERSIONS
 from patstore.errors import InputError
-from patstore.grouping.tree import newick, tree_of
+from patstore.grouping.tree import Tree, newick, read_newick, tree_of
 from patstore.music.frames import NOTES
 from patstore.runtime.progress import log
 from patstore.runtime.threads import one_thread
@@ -47,6 +47,10 @@ class Comparison:
         matrix = np.zeros((len(self.songs), len(self.songs)))
         matrix[one, other] = self.distances["distance"]
         return matrix + matrix.T
+
+    @property
+    def tree(self) -> Tree:
+        return read_newick(self.newick)
 
 
 def compare(store: Store, family: str, workers: Workers) -> Comparison:
