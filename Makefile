@@ -7,7 +7,7 @@ export PATSTORE_DATA
 # Packages are installed uncompiled, which is faster as long as Python may keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint bench quality grouping-weights model
+.PHONY: demo test test-all lint bench quality quality-repertoires grouping-weights model
 
 demo: .venv/installed
 	$(BIN)/patstore demo
@@ -29,6 +29,9 @@ bench: .venv/installed-dev
 
 quality: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.quality_motifs $(ONLY)
+	$(if $(ONLY),,$(MAKE) quality-repertoires)
+
+quality-repertoires: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.quality_repertoires $(ONLY)
 
 # Fit the whole-song alignment's weights, and print them with their scores. It changes no file.

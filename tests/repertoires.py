@@ -74,7 +74,7 @@ def marking(pitches, groups, families=None):
 
 def needleman_wunsch(one, other, mismatch, gap):
     """The score and the pairs of notes of a global alignment, where equal pitches score 1."""
-    gains, ramp = np.where(one[:, None] == other, 1.0, mismatch), gap * np.arange(len(other) + 1)
+    gains, ramp = np.where(one[:, None] == other, 1.0, mismatch), gap * np.arange(len(other) + 1.0)
     best = np.tile(ramp, (len(one) + 1, 1))
     for i, gain in enumerate(gains):
         row = np.append(gap * (i + 1), np.maximum(best[i, :-1] + gain, best[i, 1:] + gap))

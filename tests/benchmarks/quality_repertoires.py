@@ -2,7 +2,7 @@
 
 PATSTORE_DATA=... python -m tests.benchmarks.quality_repertoires [PART ...]
 
-The parts are `planting`, `shuffles`, `halves`, `columns` and `timings`. Names of other scripts' parts are passed over.
+The parts are `planting`, `shuffles`, `halves`, `columns` and `timings`.
 """
 
 import os
@@ -219,5 +219,4 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (planting, shuffles, halves, columns, timings)}
     with tempfile.TemporaryDirectory() as scratch:
         for chosen in sys.argv[1:] or parts:
-            if chosen in parts:
-                parts[chosen](Path(os.environ["PATSTORE_DATA"]).resolve(), Path(scratch))
+            parts[chosen](Path(os.environ["PATSTORE_DATA"]).resolve(), Path(scratch))

@@ -11,6 +11,7 @@ from patstore.discovery.formulas.steps import Steps
 from patstore.discovery.formulas.votes import Voters
 
 _RATES = np.geomspace(1e-12, 1 - 1e-9, 400)
+_MOST_ADDED = 0.05  # In a small selection, one family would be too large a share.
 
 
 def expected_shares(steps: Steps, catalog: Catalog, voters: Voters, height: np.ndarray) -> np.ndarray:
@@ -33,11 +34,16 @@ def shares_at_rates(places: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return -np.expm1(np.log1p(-_RATES)[:, None] * lengths) @ np.bincount(which, weights) / weights.sum()
 
 
-def excess(shares: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """The log-likelihood ratio, for each family, of the share found against the one expected. 0 if it is less."""
-    shares, expected = shares.clip(1e-12, 1 - 1e-12), expected.clip(1e-300, 1 - 1e-12)
+def excess(shares: np.ndarray, expected: np.ndarray, families: int) -> np.ndarray:
+    """The log-likelihood ratio of the share found against the one expected, or 0 if it is less.
+
+    One family more is expected. Chance gives a long figure next to nothing, and three tunes that share a line
+    would otherwise outrank a formula that hundreds have.
+    """
+    expected = (expected + min(1 / families, _MOST_ADDED)).clip(max=1 - 1e-12)
+    shares = shares.clip(1e-12, 1 - 1e-12)
     ratio = shares * np.log(shares / expected) + (1 - shares) * np.log((1 - shares) / (1 - expected))
-    return np.where(shares > expected, ratio, 0)
+    return np.where(shares > expected, families * ratio, 0)
 
 
 def _rates(steps: Steps, catalog: Catalog, weight: np.ndarray, height: np.ndarray) -> np.ndarray:

@@ -92,7 +92,7 @@ def _shared(steps: Steps, catalog: Catalog, voters: Voters, tonic: np.ndarray) -
     weights = voters.weights()
     votes, families = catalog.votes(weights), round(weights.sum())
     expected = expected_shares(steps, catalog, voters, steps.songs.pitch - tonic[steps.songs.song])
-    score = (families * excess(votes / families, expected)).round(6)
+    score = excess(votes / families, expected, families).round(6)
     facts = {"share_inside": votes / families, "share_expected": expected, "score": score}
     for entry in entries(steps, catalog, score, votes, np.ones(len(steps.songs), bool)):
         yield entry, {name: values[entry.figure] for name, values in facts.items()}

@@ -13,12 +13,14 @@ from patstore.features.family.notes import describe_notes
 from patstore.music.melodies import song_bounds, split_rows
 
 _ROUNDS = 2
-_SHARING = 1e-3  # So that two notes with nothing to go by share a column, and don't each make a gap.
+# What a note gains by joining any column, as a share of a sure match with every song. It keeps the columns few.
+_SHARING = 0.2
 
 
 def note_columns(notes: pl.DataFrame) -> np.ndarray:
     """Each note's column, from 0, rising through its song. `notes` must be in a common key."""
-    affinity = describe_notes(notes)[1].affinity
+    alignment = describe_notes(notes)[1]
+    affinity = alignment.affinity
     songs = split_rows(song_bounds(notes))
     matched = np.array([affinity[rows].sum(axis=0) for rows in songs])
     typical = np.argsort(-matched.sum(axis=1) / np.sqrt([len(rows) for rows in songs]), kind="stable")
@@ -27,7 +29,7 @@ def note_columns(notes: pl.DataFrame) -> np.ndarray:
     profile = np.zeros(
         (0, affinity.shape[1]), np.float32
     )  # A row a column: the sum of its notes' affinities.
-    for song in np.tile(typical, 1 + _ROUNDS):
+    for turn, song in enumerate(np.tile(typical, 1 + _ROUNDS)):
         rows = songs[song]
         if column[rows[0]] >= 0:
             profile[column[rows]] -= affinity[rows]
@@ -36,7 +38,8 @@ def note_columns(notes: pl.DataFrame) -> np.ndarray:
         kept, column[placed] = np.unique(column[placed], return_inverse=True)
         profile = profile[kept]
 
-        old, column[rows] = _merge(profile @ affinity[rows].T + np.float32(_SHARING))
+        sharing = _SHARING * len(alignment.stretch_starts) * min(turn, len(songs) - 1)
+        old, column[rows] = _merge(profile @ affinity[rows].T + np.float32(sharing))
         column[placed] = old[column[placed]]
         wider = np.zeros((column.max() + 1, affinity.shape[1]), np.float32)
         wider[old] = profile
