@@ -32,10 +32,12 @@ _OPTIONS = {
     "lyricWordSpace": 1.6,
     **{f"pageMargin{side}": 0 for side in ("Top", "Bottom", "Left", "Right")},
 }
-_PRINTED = {
+_FIGURE = {
     "spacingLinear": 0.34,
     "spacingNonLinear": 0.45,
 }  # The page stretches its lines, and a figure doesn't.
+# What differs from the page's options. Level beams still meet their stems when the notes are pulled apart.
+_STYLES: dict[str, dict] = {"page": {}, "figure": _FIGURE, "columns": {"beamMaxSlope": 0}}
 _ONE_THREAD = threading.Lock()
 _DOCUMENT_ID = re.compile(r' id="(\w+)"')
 _GLYPH = re.compile(r'<g id="(E[0-9A-F]{3})-\w+"><path [^>]*? d="([^"]*)"')
@@ -58,13 +60,13 @@ class Engraved(NamedTuple):
     svg: str
 
 
-def engrave(score: Score, glyphs: dict[str, str]) -> list[Engraved]:
+def engrave(score: Score, glyphs: dict[str, str], style: str = "page") -> list[Engraved]:
     """One result for each of the score's bars. The outlines that they use are added to `glyphs`."""
     engraved: list[Engraved] = []
     for start in range(0, len(score.bars), _BARS_AT_ONCE):
         # A bar either side gives the ties that cross the cut.
         first = max(0, start - 1)
-        measures = _render(bars_mei(score, first, start + _BARS_AT_ONCE + 1), glyphs)
+        measures = _render(bars_mei(score, first, start + _BARS_AT_ONCE + 1), glyphs, style)
         engraved += measures[start - first :][:_BARS_AT_ONCE]
     return engraved if score.song.has_rhythm else _evenly_spaced(score, engraved)
 
@@ -73,7 +75,7 @@ def engrave_line(
     score: Score, first: int, stop: int, glyphs: dict[str, str], with_meter: bool = True
 ) -> list[Engraved]:
     """A few bars as a line of their own, which opens with their clef and key."""
-    return _render(bars_mei(score, first, stop, with_meter), glyphs, is_printed=True)
+    return _render(bars_mei(score, first, stop, with_meter), glyphs, "figure")
 
 
 def _evenly_spaced(score: Score, measures: list[Engraved]) -> list[Engraved]:
@@ -91,9 +93,9 @@ def engrave_signature(signature: Signature) -> tuple[Engraved, dict[str, str]]:
     return _render(signature_mei(signature), glyphs)[0], glyphs
 
 
-def _render(mei: str, glyphs: dict[str, str], is_printed: bool = False) -> list[Engraved]:
+def _render(mei: str, glyphs: dict[str, str], style: str = "page") -> list[Engraved]:
     with _ONE_THREAD:
-        toolkit = _toolkit(is_printed)
+        toolkit = _toolkit(style)
         toolkit.loadData(mei)
         definitions, _, body = toolkit.renderToSVG().partition("</defs>")
     glyphs.update(_GLYPH.findall(definitions))
@@ -111,11 +113,11 @@ def _render(mei: str, glyphs: dict[str, str], is_printed: bool = False) -> list[
 
 
 @cache
-def _toolkit(is_printed: bool) -> Any:
+def _toolkit(style: str) -> Any:
     # The default path is set only in the thread that imported Verovio.
     verovio.setDefaultResourcePath(str(files("verovio") / "data"))
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
-    toolkit.setOptions(_OPTIONS | _PRINTED if is_printed else _OPTIONS)
+    toolkit.setOptions(_OPTIONS | _STYLES[style])
     toolkit.setInputFrom("mei")
     return toolkit

@@ -18,7 +18,7 @@ from patstore.notation.written import xml_text
 from patstore.runtime.progress import log
 
 # These differ in lightness, so nothing is lost in greyscale.
-INK, PALE, TINT = "#000000", "#808080", "#d9e4ee"
+INK, PALE, TINT = "#000000", "#808080", "#cfdcea"
 SMALL, LARGE = 6.5, 8.0  # Points.
 POINT = 25.4 / 72
 MARGIN = 0.6

@@ -96,9 +96,10 @@ def _formula(connection: Connection, subject: Subject, width: float) -> tuple[Sh
         )
     if not subject.songs:
         occurrences = occurrences.filter(pl.col("song_group").eq_missing(group))
-        occurrences = occurrences.unique("family", keep="first", maintain_order=True)
+        occurrences = _in_turns(_in_turns(occurrences, "song_id"), "family")
     excerpts = _excerpts(connection, occurrences, subject)
     if not subject.songs:
+        about += " The examples are drawn at random." * (len(excerpts) < occurrences.height)
         for variant, excerpt in zip(variants.to_dicts(), _excerpts(connection, variants, None), strict=True):
             note = f"Variant, counted apart: {_named(variant)}, in {counted(variant['song_count'], 'song')}"
             excerpts.append(excerpt._replace(note=note))
@@ -117,9 +118,7 @@ def _with_signs(name: str) -> str:
 def _motif(connection: Connection, subject: Subject, width: float) -> tuple[Sheet, int | None]:
     rows = drawn.motif_rows(connection, subject.motif or 0)
     row = rows.row(0, named=True)
-    # Every song has a turn before any has a second.
-    rows = rows.sort(pl.int_range(pl.len()).over("song_id"), maintain_order=True)
-    excerpts = _excerpts(connection, rows, subject)
+    excerpts = _excerpts(connection, _in_turns(rows, "song_id"), subject)
     about = f"{row['family']}: {counted(rows.height, 'occurrence')}"
     about += f" in {row['song_count']} of {row['family_size']} songs" * (row["piece_count"] > 1)
     about += (
@@ -127,6 +126,11 @@ def _motif(connection: Connection, subject: Subject, width: float) -> tuple[Shee
     )
     title = f"{(row.get('kind') or 'motif').capitalize()} {row['rank']}: {_with_signs(row['name'])}"
     return passages_figure(title, about, excerpts, width), row["run_id"]
+
+
+def _in_turns(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Every song or family has a turn before any has a second."""
+    return rows.sort(pl.int_range(pl.len()).over(column), maintain_order=True)
 
 
 def _excerpts(connection: Connection, rows: pl.DataFrame, subject: Subject | None) -> list[Excerpt]:
@@ -199,7 +203,7 @@ def _representatives(found: Comparison, tree: Tree, count: int) -> list[str]:
 
 def _require_among(songs: tuple[str, ...], known: list[str], fault: str) -> None:
     if unknown := [song for song in songs if song not in known]:
-        raise InputError(f"Song {unknown[0]!r} {fault}. These are some that do fit: {', '.join(known[:3])}.")
+        raise InputError(f"Song {unknown[0]!r} {fault}. Try {', '.join(known[:3])}.")
 
 
 def _require_drawable(notes: int) -> None:
