@@ -53,23 +53,27 @@ def planted(tunes, rng, size=6):
     return tunes.with_columns(pitch=pitch), half, spans
 
 
-def marking(pitches, groups, families=None):
-    """The formulas that mark either group, for tunes given as arrays of pitches, with no warehouse."""
+def as_frames(pitches, groups=None, families=None):
+    """Tunes in C, given as arrays of pitches, as the notes and songs that `list_formulas` reads."""
     sizes = [len(tune) for tune in pitches]
     index = np.concatenate([np.arange(size) for size in sizes])
     ids = [f"{number:05}" for number in range(len(pitches))]
     notes = pl.DataFrame(
-        {
-            "song_id": np.repeat(ids, sizes),
-            "note_index": index,
-            "onset": index * 1.0,
-            "pitch": np.concatenate(pitches),
-        }
-    ).with_columns(duration=1.0, beat_strength=0.0, phrase=0, degree=1, note_name=pl.lit("C4"))
-    songs = pl.DataFrame(
-        {"piece_id": ids, "family": ids if families is None else families, "group_name": [*map(str, groups)]}
+        {"song_id": np.repeat(ids, sizes), "note_index": index, "pitch": np.concatenate(pitches)}
     )
-    return list_formulas(notes, songs, Question(None, "group", "anywhere", ("intervals",), 4, 20)).formulas
+    unread = {"duration": 1.0, "beat_strength": 0.0, "phrase": 0, "degree": 1, "note_name": pl.lit("C4")}
+    names = None if groups is None else [*map(str, groups)]
+    songs = pl.DataFrame({"piece_id": ids, "family": families or ids, "group_name": names, "tonic_pitch": 0})
+    return notes.with_columns(onset=index * 1.0, **unread), songs.cast({"group_name": pl.String})
+
+
+def listed(pitches, groups=None, families=None):
+    question = Question(None, None if groups is None else "group", "anywhere", ("intervals",), 4, 20)
+    return list_formulas(*as_frames(pitches, groups, families), question)
+
+
+def marking(pitches, groups, families=None):
+    return listed(pitches, groups, families).formulas
 
 
 def needleman_wunsch(one, other, mismatch, gap):

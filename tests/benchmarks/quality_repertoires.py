@@ -133,13 +133,15 @@ def shuffles(data, folder):
 
 def halves(data, folder):
     books = [corpus_folder() / name for name in ("oneills1850", "ryansMammoth")]
-    for warehouse, by in (
-        (ingested(folder, "fiddle", *books), REEL_OR_JIG),
-        (essen(folder), GERMAN_OR_CHINESE),
+    fiddle, songs = ingested(folder, "fiddle", *books), essen(folder)
+    for warehouse, by, fewest in (
+        (fiddle, REEL_OR_JIG, 4),
+        (songs, GERMAN_OR_CHINESE, 4),
+        (songs, GERMAN_OR_CHINESE, 6),
     ):
         warehouse.formulas(top=1)  # This groups the songs, so that no family need be in both halves.
         for half in ("md5(family) < '8'", "md5(family) >= '8'"):
-            found = warehouse.formulas(half, by=by)
+            found = warehouse.formulas(half, by=by, min_notes=fewest)
             rest = warehouse.sql(f"select song_id, {by} as kind from song_info where not {half}").drop_nulls()
             notes = warehouse.sql("from notes").join(rest, on="song_id")
             sizes = {kind: (own.height, set(own["song_id"])) for (kind,), own in rest.group_by("kind")}
@@ -148,12 +150,14 @@ def halves(data, folder):
             holds = []
             for group, definition, size in found["group_name", "definition", "note_count"].rows():
                 spans, other = counts[size][definition], next(kind for kind in sizes if kind != group)
-                songs = [[span[0] for span in spans if span[0] in sizes[kind][1]] for kind in (group, other)]
-                by_song = len(set(songs[0])) / sizes[group][0] > len(set(songs[1])) / sizes[other][0]
-                holds.append((by_song, len(songs[0]) / places[group] > len(songs[1]) / places[other]))
+                having = [[span[0] for span in spans if span[0] in sizes[kind][1]] for kind in (group, other)]
+                by_song = len(set(having[0])) / sizes[group][0] > len(set(having[1])) / sizes[other][0]
+                holds.append((by_song, len(having[0]) / places[group] > len(having[1]) / places[other]))
             found = found.with_columns(by_song=np.array(holds)[:, 0], by_note=np.array(holds)[:, 1])
             best = found.sort("score", descending=True).head(20)
-            print(f"\n{half}: of the best {best.height}, {best['by_song'].sum()} hold in the other half.")
+            print(
+                f"\n{half}, from {fewest} notes: of the best {best.height}, {best['by_song'].sum()} hold in the other half."
+            )
             for (group,), own in found.group_by("group_name", maintain_order=True):
                 print(
                     f"  {group}: {own['by_song'].sum()} of {own.height}, and by the note {own['by_note'].sum()}:"

@@ -10,7 +10,9 @@ from patstore.discovery.formulas.steps import Steps
 
 # A figure gives way to one that is a note longer and keeps this much of its votes and of its score.
 _KEPT_VOTES, _KEPT_SCORE = 2 / 3, 0.8
-_MOST_COVERED = 0.5  # Of a figure's notes, over all its occurrences, by one earlier entry.
+_MOST_COVERED = (
+    0.5  # Of the shorter one's notes, that a figure's mean occurrence may share with an earlier entry.
+)
 _MOST_VARIANTS = 3
 _FEWEST_SHARED = 4  # Notes that a variant has in common with its formula.
 _WIDEST_CHANGE = {"intervals": 2, "degrees": 6, "rhythm": 1.6}  # Semitones, degrees, and doublings.
@@ -54,8 +56,9 @@ def entries(
     for figure in candidates[np.lexsort((-catalog.size[candidates], -score[candidates]))].tolist():
         if figure in shown or is_nested(figure):
             continue
-        owners = np.bincount(owner[notes_of(figure)])
-        if owners[1:].max(initial=0) >= _MOST_COVERED * owners.sum():
+        owners, size = np.bincount(owner[notes_of(figure)], minlength=len(listed) + 1), catalog.size[figure]
+        shared = owners[1:] / owners.sum() * size
+        if (shared > _MOST_COVERED * np.minimum(size, catalog.size[list(listed)])).any():
             continue
         listed[figure] = _text(steps, catalog, figure)
         close = _close_to(steps, catalog, figure)

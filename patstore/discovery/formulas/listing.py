@@ -39,6 +39,10 @@ class Listing:
 def list_formulas(notes: pl.DataFrame, songs: pl.DataFrame, question: Question) -> Listing:
     """`songs` has `piece_id`, `family`, `group_name` and `tonic_pitch`, in the order of the songs in `notes`."""
     steps, voters = steps_of(notes, question.count), Voters.of(songs)
+    if len(voters) < 2:
+        raise InputError(
+            "A formula recurs in several pieces, and just one is selected. `discover` finds its motifs."
+        )
     tested = _tested_groups(voters) if question.by else [0]
     catalog = catalog_of(steps, voters, question.at, question.min_notes)
     voter = voters.of_song[steps.songs.song]
@@ -80,6 +84,12 @@ def list_formulas(notes: pl.DataFrame, songs: pl.DataFrame, question: Question) 
 def _tested_groups(voters: Voters) -> list[int]:
     families = np.bincount(np.unique(np.stack([voters.group, voters.family]), axis=1)[0])
     tested = np.flatnonzero(families >= FEWEST_FAMILIES).tolist()
+    if not tested:
+        raise InputError(
+            f"No group has {FEWEST_FAMILIES} families, and a family is one piece of evidence, so nothing can be tested. "
+            "If the families aren't tune families, ingest the files with --family-from none. For what marks one "
+            "family, see `discover`."
+        )
     if len(tested) > _MOST_GROUPS:
         raise InputError(
             f"--by gives {len(tested):,} groups of {FEWEST_FAMILIES} families or more, and the limit is "

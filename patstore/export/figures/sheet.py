@@ -131,7 +131,7 @@ def song_label(song_id: str, title: str | None, place: str, room: float) -> str:
 @cache
 def _advance(letter: str, weight: str) -> float:
     """In ems. A letter that the font lacks is likely a square one."""
-    font = get_font(findfont(FontProperties(_FONT, weight=weight)))
+    font = get_font(findfont(FontProperties(family=_FONT, weight=weight)))
     if not font.get_char_index(ord(letter)):
         return 1
     font.set_size(72, 72)

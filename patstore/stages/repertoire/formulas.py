@@ -111,9 +111,9 @@ def _report(listing: Listing, songs: pl.DataFrame, question: Question) -> None:
     if not question.by:
         return
     names = songs["group_name"].unique().sort()
-    if listing.groups:
-        sizes = [f"{name} ({size(songs.filter(group_name=name))})" for name in listing.groups]
-        log.info("Groups: %s.", named(sizes))
+    log.info(
+        "Groups: %s.", named([f"{name} ({size(songs.filter(group_name=name))})" for name in listing.groups])
+    )
     if small := names.filter(~names.is_in(listing.groups)).to_list():
         log.warning("Not tested, having under %d families: %s.", FEWEST_FAMILIES, named(small))
     if len(alike := names.filter(names.str.to_lowercase().is_duplicated())):
