@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -168,3 +169,20 @@ def test_the_family_features_are_fresh():
     ]
     text = table(["Category", "Column", "Value"], rows).replace("_position_0`", "_position_0` to `_11`")
     assert_fresh("docs/features.md", "family features", text)
+
+
+@pytest.mark.thorough
+def test_the_repertoire_tutorial_finds_what_it_says(tmp_path, monkeypatch):
+    page = "docs/tutorial-repertoire.md"
+    names, text = follow(page, tmp_path, monkeypatch), (ROOT / page).read_text("utf-8")
+    assert f"on a beat {names['on_beat']:.0%}" in text and len(names["variants"].songs) == 5
+    drawn = ("reels.pdf", "one-reel.svg", "variants.png", "tree.svg")
+    assert all((tmp_path / name).stat().st_size > 3000 for name in drawn)
+    commands = [line for _, code in blocks(page) for line in code.splitlines() if " formulas --where" in line]
+    for command, row in zip(commands, re.findall(r"^    name .*\n(.*)", text, re.MULTILINE), strict=True):
+        printed = subprocess.run(["bash", "-ec", command], capture_output=True, text=True, check=True).stdout
+        assert re.search(r"^ +1 +\d+ +" + " +".join(map(re.escape, row.split())) + "$", printed, re.MULTILINE)
+
+
+def test_the_citation_file_has_the_packages_version():
+    assert f"\nversion: {version('patstore')}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

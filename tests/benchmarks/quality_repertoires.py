@@ -155,9 +155,7 @@ def halves(data, folder):
                 holds.append((by_song, len(having[0]) / places[group] > len(having[1]) / places[other]))
             found = found.with_columns(by_song=np.array(holds)[:, 0], by_note=np.array(holds)[:, 1])
             best = found.sort("score", descending=True).head(20)
-            print(
-                f"\n{half}, from {fewest} notes: of the best {best.height}, {best['by_song'].sum()} hold in the other half."
-            )
+            print(f"\n{half}, from {fewest} notes: {best['by_song'].sum()} of the best {best.height} hold.")
             for (group,), own in found.group_by("group_name", maintain_order=True):
                 print(
                     f"  {group}: {own['by_song'].sum()} of {own.height}, and by the note {own['by_note'].sum()}:"

@@ -7,11 +7,11 @@ from itertools import combinations, pairwise
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import nchypergeom_fisher
+from scipy.stats import hypergeom, nchypergeom_fisher
 
 from patstore.discovery.formulas.catalog import catalog_of
 from patstore.discovery.formulas.chance import expected_shares
-from patstore.discovery.formulas.contrast import contrast
+from patstore.discovery.formulas.contrast import Search, contrast
 from patstore.discovery.formulas.steps import steps_of
 from patstore.discovery.formulas.votes import Voters
 from tests.repertoires import as_frames, listed, marking, naive_occurrences
@@ -81,6 +81,17 @@ def test_p_is_the_tail_of_scipys_noncentral_hypergeometric():
             )
             tail = nchypergeom_fisher.sf(own - 1, 80, size, own + other, max(found.length_odds[figure], 1))
             assert np.exp(-found.evidence[figure]) == pytest.approx(tail, rel=1e-5)
+
+
+def test_the_search_counts_the_tests_that_could_give_so_small_a_p():
+    rng = np.random.default_rng(7)
+    *_, catalog = parts([tune(rng, 30) for _ in range(40)], [0] * 40)
+    least = [
+        hypergeom.pmf(held, 40, size, held) for size in (12, 28) for held in catalog.families.clip(max=size)
+    ]
+    p = np.array([0.5, 0.03, 1e-3, 1e-6])
+    naive = [sum(one <= value for one in least) * value for value in p]
+    assert Search(catalog, [(12, 28), (28, 12)]).expected(-np.log(p)) == pytest.approx(naive)
 
 
 def test_a_formula_outranks_the_scale_and_is_listed_once_with_its_variant():

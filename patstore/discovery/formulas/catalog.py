@@ -19,6 +19,7 @@ class Catalog:
     """Figures are numbered from 0, the shortest first. An occurrence is the row of its first note."""
 
     size: np.ndarray  # In notes.
+    families: np.ndarray  # How many have it.
     bounds: np.ndarray  # Figure i has the occurrences from bounds[i] to bounds[i + 1].
     starts: np.ndarray
     fragments: np.ndarray  # A figure's numbers without its last and its first note; -1 if not listed.
@@ -50,7 +51,7 @@ def catalog_of(steps: Steps, voters: Voters, at: str, min_notes: int) -> Catalog
     needed = min(_FEWEST_FAMILIES, 1 + (voters.family.max() + 1) // _FAMILIES_FOR_EACH)
     alive, code = np.arange(len(songs)), np.zeros(len(songs), np.int64)
     figure_at = np.full(len(songs), -1)
-    sizes, counts, starts, fragments, holdings, places, listed = [], [], [], [], [], {}, 0
+    sizes, spread, counts, starts, fragments, holdings, places, listed = [], [], [], [], [], [], {}, 0
     for size in range(2, MOST_NOTES + 1):
         fits = songs.remaining[alive] >= size - 1
         alive = alive[fits]
@@ -63,12 +64,13 @@ def catalog_of(steps: Steps, voters: Voters, at: str, min_notes: int) -> Catalog
         places[size] = np.bincount(voter[is_place], minlength=len(voters))
         rows, codes = alive[is_place[alive]], code[is_place[alive]]
         held = _distinct_pairs(codes, voter[rows])
-        families = _distinct_pairs(held[0], voters.family[held[1]])[0]
-        is_kept = (np.bincount(held[0]) > 1) & (np.bincount(families) >= needed)
+        families = np.bincount(_distinct_pairs(held[0], voters.family[held[1]])[0])
+        is_kept = (np.bincount(held[0]) > 1) & (families >= needed)
         number = listed + np.cumsum(is_kept) - 1
         rows, figures = rows[is_kept[codes]], number[codes[is_kept[codes]]]
         held = held[:, is_kept[held[0]]]
 
+        spread.append(families[is_kept])
         counts.append(np.bincount(figures - listed))
         starts.append(rows[np.argsort(figures, kind="stable")])
         first = starts[-1][np.cumsum(counts[-1]) - counts[-1]]
@@ -80,6 +82,7 @@ def catalog_of(steps: Steps, voters: Voters, at: str, min_notes: int) -> Catalog
     bounds = np.append(0, np.cumsum(np.concatenate(counts)))
     return Catalog(
         np.concatenate(sizes),
+        np.concatenate(spread),
         bounds,
         np.concatenate(starts),
         np.vstack(fragments),

@@ -5,6 +5,7 @@ odds that their length alone would give (the noncentral hypergeometric distribut
 it gets no credit for that, since an opening or a final cadence occurs once however long the song is.
 """
 
+from collections.abc import Iterable
 from math import exp, lgamma, log
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from patstore.discovery.formulas.catalog import Catalog
 from patstore.discovery.formulas.chance import shares_at_rates
 
 _Z_95 = 1.959964
+_ROUNDING = 1e-4
 
 
 class Contrast(NamedTuple):
@@ -54,6 +56,29 @@ def contrast(catalog: Catalog, inside: np.ndarray, outside: np.ndarray) -> Contr
     return Contrast(
         votes / families, other_votes / others, ratio, ratio / spread, ratio * spread, length_odds, evidence
     )
+
+
+class Search:
+    """All the tests that are made: every figure in each of some groups, given as their families inside and outside.
+
+    A figure that few families have can't give a very small p, however they fall, so it is no rival of one that does
+    (Tarone, 1990).
+    """
+
+    def __init__(self, catalog: Catalog, sides: Iterable[tuple[int, int]]) -> None:
+        held, figures = np.unique(catalog.families, return_counts=True)
+        reach = []
+        for inside, outside in sides:
+            taken = np.arange(inside)
+            all_inside = np.cumsum(np.log((inside + outside - taken) / (inside - taken)))
+            reach.append(all_inside[np.minimum(held, inside) - 1])
+        order = np.argsort(-np.concatenate(reach))
+        self._reach = np.concatenate(reach)[order]
+        self._tests = np.append(1, np.cumsum(np.tile(figures, len(reach))[order]))
+
+    def expected(self, evidence: np.ndarray) -> np.ndarray:
+        """At most how many of the tests would give so much evidence where no group differs."""
+        return self._tests[np.searchsorted(-self._reach, _ROUNDING - evidence)] * np.exp(-evidence)
 
 
 @numba.njit(cache=True)

@@ -30,16 +30,16 @@ def entries(
     score: np.ndarray,
     votes: np.ndarray,
     is_counted: np.ndarray,
-    sure: float = 0,
+    is_sure: np.ndarray | bool = True,
 ) -> Iterator[Entry]:
     """The figures with a score, best first. `is_counted` marks the group's notes.
 
-    A figure gives way to a longer one only if that one's score is above `sure`.
+    A figure gives way to a longer one only if that one `is_sure` to be listed.
     """
     is_open = score > 0
     for fragment in catalog.fragments.T:
         keeps = (votes >= _KEPT_VOTES * votes[fragment]) & (score >= _KEPT_SCORE * score[fragment])
-        is_open[fragment[keeps & (fragment >= 0) & (score > sure)]] = False
+        is_open[fragment[keeps & (fragment >= 0) & (score > 0) & is_sure]] = False
     candidates = np.flatnonzero(is_open)
     owner = np.zeros(len(is_counted), np.int32)  # The first entry that has each note, from 1.
     listed: dict[int, str] = {}

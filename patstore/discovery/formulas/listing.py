@@ -1,9 +1,8 @@
 """From a selection's notes to its ranked formulas, their variants and their occurrences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from math import exp, log
 from typing import Any
 
 import numpy as np
@@ -68,11 +67,12 @@ def list_formulas(notes: pl.DataFrame, songs: pl.DataFrame, question: Question) 
             "family_count": len(np.unique(voters.family[voter[starts]])),
         }
 
-    for group in tested if len(catalog) else []:
-        if question.by:
-            ranked = _marking(steps, catalog, voters, group, len(catalog) * len(tested))
-        else:
-            ranked = _shared(steps, catalog, voters, songs["tonic_pitch"].to_numpy())
+    lists: Iterable[Ranked] = []
+    if len(catalog) and question.by:
+        lists = _marking(steps, catalog, voters, tested)
+    elif len(catalog):
+        lists = [_shared(steps, catalog, voters, songs["tonic_pitch"].to_numpy())]
+    for group, ranked in zip(tested, lists, strict=False):
         for rank, (entry, facts) in enumerate(islice(ranked, question.top), 1):
             formulas.append({"rank": rank, **counts(entry.figure, group), **facts})
             variants += [{"of": entry.figure, **counts(one, group)} for one in entry.variants]
@@ -86,9 +86,9 @@ def _tested_groups(voters: Voters) -> list[int]:
     tested = np.flatnonzero(families >= FEWEST_FAMILIES).tolist()
     if not tested:
         raise InputError(
-            f"No group has {FEWEST_FAMILIES} families, and a family is one piece of evidence, so nothing can be tested. "
-            "If the families aren't tune families, ingest the files with --family-from none. For what marks one "
-            "family, see `discover`."
+            f"No group has {FEWEST_FAMILIES} families, and a family is one piece of evidence, so nothing can be "
+            "tested. If the families aren't tune families, ingest the files with --family-from none. For what "
+            "marks one family, see `discover`."
         )
     if len(tested) > _MOST_GROUPS:
         raise InputError(
@@ -108,24 +108,33 @@ def _shared(steps: Steps, catalog: Catalog, voters: Voters, tonic: np.ndarray) -
         yield entry, {name: values[entry.figure] for name, values in facts.items()}
 
 
-def _marking(steps: Steps, catalog: Catalog, voters: Voters, group: int, tests: int) -> Ranked:
-    """The q-value is Benjamini and Hochberg's, stepping down, so that it doesn't depend on how many are asked for.
+def _marking(steps: Steps, catalog: Catalog, voters: Voters, tested: list[int]) -> Iterator[Ranked]:
+    """A list for each group.
 
-    It counts every test that was made, but only listed entries as discoveries: a formula's many fragments
-    would otherwise lower the bar for the next.
+    The q-value is Benjamini and Hochberg's, stepping down, so that it doesn't depend on how many are asked for. It
+    allows for every test, but counts only listed entries as discoveries: a formula's many fragments would otherwise
+    lower the bar for the next.
     """
-    from patstore.discovery.formulas.contrast import contrast  # numba loads slowly.
+    from patstore.discovery.formulas.contrast import Search, contrast  # numba loads slowly.
 
-    is_inside = voters.group == group
-    found = contrast(catalog, voters.weights(is_inside), voters.weights(~is_inside))._asdict()
-    found["score"] = score = found.pop("evidence").round(6)
-    is_counted, q_value = is_inside[voters.of_song[steps.songs.song]], 0.0
-    ranked = entries(steps, catalog, score, found["share_inside"], is_counted, sure=log(tests / MOST_Q))
-    for rank, entry in enumerate(ranked, 1):
-        q_value = max(q_value, exp(log(tests / rank) - score[entry.figure]))
-        if q_value >= MOST_Q:
-            return
-        yield entry, {name: values[entry.figure] for name, values in found.items()} | {"q_value": q_value}
+    sides = [
+        (voters.weights(voters.group == group), voters.weights(voters.group != group)) for group in tested
+    ]
+    search = Search(catalog, [(round(inside.sum()), round(outside.sum())) for inside, outside in sides])
+
+    def ranked(inside: np.ndarray, outside: np.ndarray) -> Ranked:
+        found = contrast(catalog, inside, outside)._asdict()
+        found["score"] = score = found.pop("evidence").round(6)
+        by_chance, q_value = search.expected(score), 0.0
+        is_counted = (inside > 0)[voters.of_song[steps.songs.song]]
+        listed = entries(steps, catalog, score, found["share_inside"], is_counted, by_chance < MOST_Q)
+        for rank, entry in enumerate(listed, 1):
+            q_value = max(q_value, by_chance[entry.figure] / rank)
+            if q_value >= MOST_Q:
+                return
+            yield entry, {name: values[entry.figure] for name, values in found.items()} | {"q_value": q_value}
+
+    return (ranked(*side) for side in sides)
 
 
 def _commonest(text: pl.Series, starts: np.ndarray, size: int) -> tuple[str, np.ndarray]:
