@@ -23,6 +23,7 @@ from patstore.store.repertoire.results import citation_of
 
 COLUMN = 84.0  # Millimetres.
 _WIDTHS = (50, 400)
+_ACCIDENTALS = str.maketrans("#b", "♯♭")
 _PAGE = 230.0  # The height that stacked variants keep within, unless more are asked for.
 _SHOWN, _MOST_SHOWN, _MOST_NOTES = 6, 100, 10_000
 
@@ -112,7 +113,7 @@ def _named(row: dict) -> str:
 
 
 def _with_signs(name: str) -> str:
-    return re.sub(r"\b[A-G]b+\b", lambda flat: flat[0].replace("b", "♭"), name).replace("#", "♯")
+    return re.sub(r"(?<!\S)[A-G](#+|b+)(?!\S)", lambda note: note[0].translate(_ACCIDENTALS), name)
 
 
 def _motif(connection: Connection, subject: Subject, width: float) -> tuple[Sheet, int | None]:

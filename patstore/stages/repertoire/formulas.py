@@ -18,7 +18,7 @@ from patstore.store.connection import Connection, Store
 from patstore.store.ledger import last_parameters, now, recorded_run
 from patstore.store.repertoire import results, selection
 
-MAX_NOTES = 10_000_000  # In a selection. Each takes about 400 bytes.
+MAX_NOTES = 5_000_000  # In a selection. Each takes about 500 bytes.
 _GROUPS_NAMED = 8
 
 

@@ -211,3 +211,9 @@ def test_a_change_to_the_songs_drops_the_formulas(made, change):
     change(made)
     tables = ("formulas", "formula_occurrences", "formula_variants", "formula_variant_occurrences")
     assert made.sql(f"select {' + '.join(f'(select count(*) from {table})' for table in tables)}").item() == 0
+
+
+def test_an_ingest_that_changes_nothing_keeps_the_formulas(made):
+    found = made.formulas()
+    made.ingest(families=made.sql("select song_id, family from songs"))
+    assert found.height and made.sql("from formulas order by rank").equals(found)
