@@ -8,6 +8,7 @@ from matplotlib.image import imread
 
 from patstore import InputError, Warehouse
 from patstore.export.figures.columns import ColumnStaff
+from patstore.export.figures.motif_map import motif_map_figure
 from patstore.export.figures.passages import Excerpt, passages_figure
 from patstore.export.figures.sheet import TINT
 from patstore.store.repertoire.drawn import read_songs
@@ -70,6 +71,17 @@ def test_a_motif_and_a_pieces_map(built, tmp_path):
     mapped = texts(built, tmp_path, piece=first["song_id"], top=1)
     count = built.motifs().filter(motif_id=first["motif_id"], song_id=first["song_id"]).height
     assert "Bar" in mapped and any(text.startswith(f"Motif 1, {count} occurrence") for text in mapped)
+
+
+def test_a_map_tells_kinds_and_transformations_apart(warehouse):
+    with warehouse.store.read() as connection:
+        voices = read_songs(connection, ["one", "two"])
+    rows = pl.DataFrame(
+        {"song_id": ["one", "two"], "transformation": [None, "inverted"], "is_prototype": [True, False]}
+    ).with_columns(rank=1, kind=pl.lit("theme"), first_note=1, last_note=4, onset=1.0, end=4.0)
+    svg = motif_map_figure("Duet", "", voices, rows, 84).to_bytes("svg", "").decode()
+    assert "Theme 1, 2 occurrences" in svg and "Open boxes are inverted." in svg
+    assert svg.count("fill: #ffffff; stroke: #000000") == 1
 
 
 def test_the_tint_lies_on_the_passage_and_shows_in_grey(warehouse):
