@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
-# The folder that holds mtc-ann, mtc-ann-midi and jkupdd. Without it, what needs them is skipped.
+# The folder that holds the corpora that docs/architecture.md lists. Without it, what needs them is skipped.
 PATSTORE_DATA ?=
 export PATSTORE_DATA
 # Packages are installed uncompiled, which is faster as long as Python may keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint bench quality quality-repertoires grouping-weights model
+.PHONY: demo test test-all lint bench quality quality-pieces quality-repertoires grouping-weights model
 
 demo: .venv/installed
 	$(BIN)/patstore demo
@@ -29,7 +29,10 @@ bench: .venv/installed-dev
 
 quality: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.quality_motifs $(ONLY)
-	$(if $(ONLY),,$(MAKE) quality-repertoires)
+	$(if $(ONLY),,$(MAKE) quality-pieces quality-repertoires)
+
+quality-pieces: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.quality_pieces $(ONLY)
 
 quality-repertoires: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.quality_repertoires $(ONLY)
@@ -38,10 +41,11 @@ quality-repertoires: .venv/installed-dev
 grouping-weights: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.fit_grouping
 
-# Rebuild the bundled model: `make model MTC_ANN=folder-or-archive`.
+# Rebuild the bundled model: `make model MTC_ANN=folder-or-archive BPS_MOTIF=folder-or-archive`.
 MTC_ANN ?= $(PATSTORE_DATA)/mtc-ann
+BPS_MOTIF ?= $(PATSTORE_DATA)/bps-motif
 model: .venv/installed
-	$(BIN)/python -m patstore.stages.train.bundle "$(MTC_ANN)"
+	$(BIN)/python -m patstore.stages.train.bundle "$(MTC_ANN)" "$(BPS_MOTIF)"
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

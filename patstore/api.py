@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,8 @@ from patstore.config.settings import Recipe
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
 from patstore.store.connection import Store
-from patstore.store.derived.discoveries import read_motifs
+from patstore.store.derived.discoveries import read_motifs, read_places
+from patstore.store.staleness import stored_families
 from patstore.store.users_sql import query_frame
 
 if TYPE_CHECKING:
@@ -213,11 +214,25 @@ class Warehouse:
         motif: int | None = None,
         rhythm: bool = False,
         top: int = 10,
+        where: str | None = None,
+        inverted: bool = False,
     ) -> pl.DataFrame:
-        """The passages closest to a melody in ABC, a (song_id, first_note, last_note) or a motif."""
+        """The passages closest to a melody in ABC, a (song_id, first_note, last_note) or a motif.
+
+        `where` is SQL about `song_info`. With `inverted`, inversions and retrogrades are found too.
+        """
         from patstore.stages.search import search
 
-        return search(self.store, melody=melody, passage=passage, motif=motif, rhythm=rhythm, top=top)
+        return search(
+            self.store,
+            melody=melody,
+            passage=passage,
+            motif=motif,
+            rhythm=rhythm,
+            top=top,
+            where=where,
+            inverted=inverted,
+        )
 
     def formulas(
         self,
@@ -344,6 +359,14 @@ class Warehouse:
         """The `motifs` view: a row an occurrence, by family and rank."""
         with self.store.read() as connection:
             return read_motifs(connection)
+
+    def motif_places(self, families: Collection[str]) -> pl.DataFrame | None:
+        """The `motif_places` view, in order of time, for those of the families that are pieces. None if none is."""
+        with self.store.read() as connection:
+            pieces = [
+                one.name for one in stored_families(connection) if one.is_of_pieces and one.name in families
+            ]
+            return read_places(connection, pieces) if pieces else None
 
     def sql(self, query: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> pl.DataFrame:
         """Run one read-only query."""

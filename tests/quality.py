@@ -1,12 +1,10 @@
-"""How well grouping, single-piece discovery and search do on annotated corpora. For tests and benchmarks."""
+"""How well grouping and search do on annotated corpora. For tests and benchmarks."""
 
 import numpy as np
 import polars as pl
 from sklearn.metrics import adjusted_rand_score
 
-from patstore.discovery.piece.motifs import piece_motifs
 from patstore.discovery.search import Query, best_hits, closest_passages
-from patstore.evaluation.mirex import discovery_scores
 from patstore.grouping.families import infer_families
 from patstore.music.frames import NOTES
 from patstore.music.melodies import lay_out
@@ -44,16 +42,6 @@ def grouping_scores(notes, families):
         adjusted_rand_score([*families.values()], [found[song] for song in families]),
         np.mean([families.get(nearest[song]) == family for song, family in families.items()]),
     )
-
-
-def piece_scores(notes, annotations, settings):
-    """Three-layer F1, taking each song as a piece."""
-    return {
-        song_id: discovery_scores(
-            annotations.filter(song_id=song_id), piece_motifs(piece, settings).rename({"rank": "pattern"})
-        )["three_layer_f1"]
-        for (song_id,), piece in notes.partition_by("song_id", as_dict=True).items()
-    }
 
 
 def as_passage(notes, songs, first, last):

@@ -11,7 +11,3 @@ def grouping_settings(**changes):
 
 def mining_settings(**changes):
     return replace(load_recipe("paper").mining, **changes)
-
-
-def piece_settings(**changes):
-    return replace(load_recipe("default").pieces, **changes)

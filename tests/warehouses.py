@@ -14,7 +14,7 @@ _CONTENTS = {
     "segments": f"select {_SPAN} from segments",
     "mined": f"select family, pipeline, pattern, {_SPAN} from mined_occurrences join segments using (segment_id)",
     "embeddings": f"select {_SPAN}, vector from embeddings join segments using (segment_id)",
-    "motifs": "select * exclude (run_id, motif_id, segment_id) from motifs",
+    "motifs": "select * exclude (run_id, motif_id, segment_id, occurrence_id) from motifs",
     "models": "select md5(weights) from models",
 }
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option, Typer
 
 from patstore.cli import options
+from patstore.cli.motifs import print_motifs
 from patstore.cli.options import opened
-from patstore.cli.printing import print_motifs, print_scores, printable
+from patstore.cli.printing import print_scores, printable
 from patstore.runtime.progress import log
 
 if TYPE_CHECKING:
-    from patstore.api import RunResult
+    from patstore.api import RunResult, Warehouse
 
 commands = Typer()
 
@@ -37,7 +38,8 @@ def run(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Go from files to motifs and a report, redoing only what has changed."""
-    result = opened(warehouse, jobs, scheduler).run(
+    target = opened(warehouse, jobs, scheduler)
+    result = target.run(
         *paths or [],
         families=families or None,
         family_from=family_from and family_from.value,
@@ -47,7 +49,7 @@ def run(
         train=train,
         top=top,
     )
-    _finish(result)
+    _finish(target, result)
 
 
 @commands.command(epilog="Example: patstore demo")
@@ -61,7 +63,7 @@ def demo(
     """Do the whole job on real folk songs, with nothing to download, in a warehouse of its own."""
     target = opened(warehouse or Path("warehouse", "demo-train.duckdb" if train else "demo.duckdb"))
     log.info("The demo's warehouse is %s. Give it to other commands with -w.", target.path)
-    _finish(target.demo(train))
+    _finish(target, target.demo(train))
 
 
 @commands.command(epilog="Example: patstore ingest my-tunes/ --families families.csv")
@@ -131,9 +133,8 @@ def discover(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Embed, cluster and rank each family's candidates, and print the motifs."""
-    print_motifs(
-        opened(warehouse, jobs, scheduler).discover(pipeline, model=model, top=top, min_notes=min_notes)
-    )
+    target = opened(warehouse, jobs, scheduler)
+    print_motifs(target, target.discover(pipeline, model=model, top=top, min_notes=min_notes))
 
 
 @commands.command(epilog="Example: patstore evaluate --pipeline paper --exclude contour")
@@ -181,8 +182,8 @@ def evaluate(
         log.info("The k-distance plot is %s", result.plot)
 
 
-def _finish(result: "RunResult") -> None:
-    print_motifs(result.motifs)
+def _finish(target: "Warehouse", result: "RunResult") -> None:
+    print_motifs(target, result.motifs)
     print(f"Report: {result.report}")
     if result.ingested and not result.ingested.ok:
         log.error("Not everything was read: the table ingest_failures says what and why.")

@@ -6,19 +6,16 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import groupby
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 from patstore.cli.options import Format
-from patstore.runtime.progress import counted
 from patstore.text import as_text
 
 if TYPE_CHECKING:
     import polars as pl
 
 Rows = Iterable[Sequence[Any]]
-_MOST_FAMILIES_SHOWN = 30
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -52,52 +49,6 @@ def table_lines(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[s
     ]
 
 
-def print_motifs(motifs: "pl.DataFrame") -> None:
-    """A block a family, the largest families first if there are too many to show."""
-    facts = motifs.group_by("family", "motif_id", maintain_order=True).agg(
-        "rank",
-        "score",
-        "name",
-        "song_count",
-        "family_size",
-        "share_elsewhere",
-        "phrase_position",
-        "verdict",
-        "cohesion",
-    )
-    families = facts["family"].n_unique()
-    if families > _MOST_FAMILIES_SHOWN:
-        largest = motifs.sort("family_size", descending=True, maintain_order=True)["family"].unique(
-            maintain_order=True
-        )
-        facts = facts.filter(facts["family"].is_in(largest[:_MOST_FAMILIES_SHOWN].implode()))
-    columns = ["rank", "motif", "score", "notes", "times", "songs", "cohesion", "elsewhere", "in the phrase"]
-    columns += ["marked"] * motifs["verdict"].is_not_null().any()
-    for family, rows in groupby(facts.iter_rows(), lambda row: row[0]):
-        listed = [
-            (
-                rank[0],
-                motif,
-                "" if score[0] is None else f"{score[0]:.2f}",
-                name[0],
-                len(rank),
-                f"{songs[0]} of {size[0]}",
-                "" if cohesion[0] is None else f"{cohesion[0]:.2f}",
-                _share(share[0]),
-                place[0],
-                verdict[0],
-            )[: len(columns)]
-            for _, motif, rank, score, name, songs, size, share, place, verdict, cohesion in rows
-        ]
-        print(printable(family), *(f"  {line}" for line in table_lines(columns, listed)), "", sep="\n")
-    if families > _MOST_FAMILIES_SHOWN:
-        print(
-            f"These are the largest of {counted(families, 'family', 'families')}. The `motifs` view has them all."
-        )
-    elif not families:
-        print("No motifs were found.")
-
-
 def print_scores(scores: "pl.DataFrame") -> None:
     """A row a method and setting, as mean ± standard error."""
     headings = {metric: _heading(metric) for metric in scores["metric"]}
@@ -129,10 +80,6 @@ def _heading(metric: str) -> str:
     for long, brief in short.items():
         metric = metric.replace(long, brief)
     return metric
-
-
-def _share(share: float | None) -> str:
-    return "" if share is None else "rare" if share < 0.01 else f"{share:.0%}"
 
 
 def _cell(value: Any) -> str:

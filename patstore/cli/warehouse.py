@@ -42,13 +42,17 @@ def search(
     ] = None,
     motif: Annotated[int | None, Option(help="A motif_id.")] = None,
     rhythm: Annotated[bool, Option("--rhythm", help="Compare the rhythm alone.")] = False,
+    inverted: Annotated[bool, Option("--inverted", help="Find it upside down and backwards too.")] = False,
+    where: options.Where = None,
     top: Annotated[int, Option(min=1, help="How many passages to return.")] = 10,
     form: options.OutputFormat = Format.table,
     warehouse: options.WarehousePath = None,
 ) -> None:
     """Find the passages closest to a melody, a stored passage or a motif, in any key."""
     span = parse_passage(passage) if passage else None
-    hits = opened(warehouse).search(melody, passage=span, motif=motif, rhythm=rhythm, top=top)
+    hits = opened(warehouse).search(
+        melody, passage=span, motif=motif, rhythm=rhythm, top=top, where=where, inverted=inverted
+    )
     if form == Format.table:
         hits = hits.drop("voice").insert_column(2, hits["voice"])
         hits = hits.drop(name for name in ("voice", "bar", "beat") if hits[name].is_null().all())

@@ -12,11 +12,12 @@ VERSIONS = {
     "ingest": 2,
     "group": 2,
     "build": 1,
-    "discover": 2,
+    "discover": 3,
     "report": 3,
     # Models record these, and those of another version are refused. Prefer adding a new set.
     "paper features": 1,
     "family features": 1,
+    "piece features": 1,
 }
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from patstore.alignment.passage import UNKNOWN, Costs, interval_costs, match_ends, moves_into
 from patstore.errors import InputError
 from patstore.music.frames import SPAN
-from patstore.music.melodies import Melodies
+from patstore.music.melodies import Melodies, lay_out
 from patstore.music.occurrences import without_overlaps
 from patstore.music.phrases import phrase_places
 
@@ -20,11 +20,11 @@ HITS = pl.Schema([*SPAN.items(), ("distance", pl.Float64())])
 MAX_QUERY_NOTES = 2_000
 
 # docs/search.md lists these costs, and says how they were chosen.
-_MOVES = ((1, 1, 0.0), (1, 2, 0.0), (2, 1, 0.0))
 _INTERVALS = interval_costs(same_way=(0, 0.3, 0.7), other_way=(0, 1)).astype("f4")
-_MELODY = Costs(_MOVES, _INTERVALS, accent=0.6, skip=1.0, skip_repeated=0.7, rhythm=0.2)
+_MELODY = Costs(_INTERVALS, accent=0.6, skip=1.0, skip_repeated=0.7, rhythm=0.2)
 _RHYTHM = _MELODY._replace(intervals=0 * _INTERVALS, skip_repeated=_MELODY.skip, rhythm=1.0)
 _CONTEXT_NOTES = 6
+_FORMS = (None, "inverted", "retrograde")
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,19 @@ class Query:
     last: int
 
 
-def closest_passages(songs: Melodies, query: Query, top: int, *, rhythm: bool = False) -> pl.DataFrame:
+def closest_passages(
+    songs: Melodies,
+    query: Query,
+    top: int,
+    *,
+    rhythm: bool = False,
+    among: np.ndarray | None = None,
+    transformed: bool = False,
+) -> pl.DataFrame:
     """The `top` closest passages that share no note, closest first. A stored query is its own first hit.
 
-    The distance is the alignment's cost for each of the query's intervals.
+    The distance is the alignment's cost for each of the query's intervals. `among` marks the notes on which a hit
+    may end. With `transformed`, its inversion and retrograde are sought too, and hits have a `transformation`.
     """
     notes = query.last - query.first + 1
     if not 2 <= notes <= MAX_QUERY_NOTES:
@@ -48,24 +57,33 @@ def closest_passages(songs: Melodies, query: Query, top: int, *, rhythm: bool = 
         raise InputError(f"{query.melodies.song_id[query.first]} has no rhythm, so search by its melody.")
     is_stored = query.melodies is songs
     before = after = np.zeros(len(songs), "f4")
-    if is_stored and not rhythm:
+    if is_stored and not (rhythm or transformed):  # A transformed passage has other surroundings.
         places = phrase_places(songs), songs.places(songs.bounds).astype("f4")
         before = _surroundings(songs, query.first, -1, *places) / (notes - 1)
         after = _surroundings(songs, query.last, 1, *places) / (notes - 1)
     costs = _RHYTHM if rhythm else _MELODY
     # Accents that are two metrical levels apart differ fully.
     moves = moves_into(songs, songs.level / 2, costs)
-    tune = moves if is_stored else moves_into(query.melodies, query.melodies.level / 2, costs)
-    cost, start = match_ends(moves, tune, range(query.first, query.last + 1), costs, before)
+    aligned = []
+    for each in [query, *_transformed(query)] if transformed else [query]:
+        tune = moves if each.melodies is songs else moves_into(each.melodies, each.melodies.level / 2, costs)
+        aligned.append(match_ends(moves, tune, range(each.first, each.last + 1), costs, before))
+    form = np.argmin([cost.round(4) for cost, _ in aligned], axis=0) if transformed else 0
+    cost, start = (np.choose(form, each) for each in zip(*aligned, strict=True))
     distance = ((cost + after).astype(np.float64) / (notes - 1)).round(5)
     if rhythm:
         distance[~songs.has_rhythm] = np.inf
     if is_stored:
         distance[query.last], start[query.last] = -1, query.first
-    return best_hits(songs, distance, start, top).with_columns(pl.col("distance").clip(0))
+    if among is not None:
+        distance[~among] = np.inf
+    further = {"transformation": pl.Series(_FORMS).gather(form)} if transformed else {}
+    return best_hits(songs, distance, start, top, **further).with_columns(pl.col("distance").clip(0))
 
 
-def best_hits(songs: Melodies, distance: np.ndarray, start: np.ndarray, top: int) -> pl.DataFrame:
+def best_hits(
+    songs: Melodies, distance: np.ndarray, start: np.ndarray, top: int, **further: pl.Series
+) -> pl.DataFrame:
     """The closest passages that share no note, given the distance and start of the one ending on each."""
     # A hit rules out only ends within the longest passage of its own, so the rest needn't be sorted.
     needed = min(top * (2 * int((np.arange(len(songs)) - start).max()) + 1), len(songs) - 1)
@@ -73,7 +91,31 @@ def best_hits(songs: Melodies, distance: np.ndarray, start: np.ndarray, top: int
     ends = ends[distance[ends].argsort(kind="stable")]
     last = ends[list(islice(without_overlaps(zip(start[ends], ends, strict=True), len(songs)), top))]
     columns = [songs.song_id.gather(last), songs.index[start[last]], songs.index[last], distance[last]]
-    return pl.DataFrame(dict(zip(HITS, columns, strict=True)), schema=HITS)
+    hits = pl.DataFrame(dict(zip(HITS, columns, strict=True)), schema=HITS)
+    return hits.with_columns(**{name: values.gather(last) for name, values in further.items()})
+
+
+def _transformed(query: Query) -> list[Query]:
+    """Its inversion, and its retrograde, whose accents are unknown."""
+    tune, rows = query.melodies, slice(query.first, query.last + 1)
+    gap, pitch = tune.gap[rows].copy(), tune.pitch[rows]
+    gap[-1] = 2.0 ** tune.duration[query.last]  # A rest after the passage is no part of it.
+    found = []
+    for gaps, pitches, strength in (
+        (gap, 127 - pitch, tune.strength[rows]),
+        (gap[::-1], pitch[::-1], 0 * gap),
+    ):
+        notes = pl.DataFrame(
+            {"onset": gaps.cumsum() - gaps, "duration": gaps, "pitch": pitches, "beat_strength": strength}
+        )
+        notes = notes.with_columns(
+            song_id=pl.lit(""),
+            note_index=pl.int_range(pl.len()),
+            phrase=0,
+            has_rhythm=bool(tune.has_rhythm[query.first]),
+        )
+        found.append(Query(lay_out(notes), 0, len(gap) - 1))
+    return found
 
 
 def _surroundings(songs: Melodies, note: int, side: int, *places: np.ndarray) -> np.ndarray:

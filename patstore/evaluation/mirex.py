@@ -1,11 +1,14 @@
 """The MIREX pattern discovery measures (Collins, 2013), equal to those of `mir_eval.pattern`.
 
-Both sides are frames of occurrences: a `pattern` column of any type, and the columns of a span. A note is
-a point, and notes of different songs are different points. Only occurrences that overlap are compared.
+Both sides are frames of occurrences: a `pattern` column of any type, and either a list of `points` or the columns of
+a span, whose notes are points of their own song. Only occurrences that overlap are compared.
 """
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
+
+from patstore.music.ngrams import numbered
 
 OCCURRENCE_THRESHOLD = 0.75  # The cardinality score from which a pattern counts as found.
 
@@ -31,6 +34,31 @@ def pattern_f1(reference: pl.DataFrame, estimated: pl.DataFrame) -> np.ndarray:
     return _Overlaps(reference, estimated).pattern_f1()
 
 
+def shared_points(
+    reference: pl.DataFrame, estimated: pl.DataFrame
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
+    """For every two occurrences that overlap: their rows, how many points they share, and how many each has."""
+    if "points" in reference.columns:
+        points = pl.concat([side["points"].list.unique() for side in (reference, estimated)])
+    else:
+        spans = pl.concat(
+            side.select(pl.col("song_id").cast(pl.String), "first_note", "last_note")
+            for side in (reference, estimated)
+        )
+        song = pl.Series(_number(spans["song_id"]) << 32)
+        points = spans.select(
+            pl.int_ranges(song + pl.col("first_note"), song + pl.col("last_note") + 1)
+        ).to_series()
+    size, split = points.list.len().to_numpy().astype(np.int64), reference.height
+    columns = numbered(points.explode(empty_as_null=False).to_numpy())
+    notes = csr_array(
+        (np.ones(len(columns)), columns, np.append(0, np.cumsum(size))), (len(size), len(columns))
+    )
+    shared = (notes[:split] @ notes[split:].T).tocoo()
+    left, right = shared.row.astype(np.int64), shared.col.astype(np.int64)
+    return left, right, shared.data, (size[left], size[split + right])
+
+
 class _Overlaps:
     """Every pair of a reference and an estimated occurrence that have notes in common."""
 
@@ -41,25 +69,9 @@ class _Overlaps:
             int(self.reference_pattern.max(initial=-1)) + 1,
             int(self.estimated_pattern.max(initial=-1)) + 1,
         )
-        # Lay the songs out on one line, far enough apart that no span reaches the next.
-        song = _number(pl.concat([side["song_id"].cast(pl.String) for side in (reference, estimated)]))
-        first, last = (
-            np.concatenate([reference[end].to_numpy(), estimated[end].to_numpy()]) + (song << 32)
-            for end in ("first_note", "last_note")
-        )
-        size, split = last - first + 1, reference.height
-
-        by_start = split + np.argsort(first[split:])
-        begin = np.searchsorted(first[by_start], first[:split] - size[split:].max(initial=0), side="right")
-        counts = np.searchsorted(first[by_start], last[:split], side="right") - begin
-        left = np.repeat(np.arange(split), counts)
-        right = by_start[np.repeat(begin - np.cumsum(counts) + counts, counts) + np.arange(len(left))]
-
-        shared = np.minimum(last[left], last[right]) - np.maximum(first[left], first[right]) + 1
-        left, right, shared = left[shared > 0], right[shared > 0], shared[shared > 0]
-        self.reference_row, self.estimated_row = left, right - split
-        self.f1 = 2 * shared / (size[left] + size[right])
-        self.cardinality_score = shared / np.maximum(size[left], size[right])
+        self.reference_row, self.estimated_row, shared, sizes = shared_points(reference, estimated)
+        self.f1 = 2 * shared / np.add(*sizes)
+        self.cardinality_score = shared / np.maximum(*sizes)
 
     def precision_and_recall(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each pair of patterns, how well the estimated and the reference occurrences are matched."""

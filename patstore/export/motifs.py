@@ -9,12 +9,14 @@ from typing import TextIO
 
 import polars as pl
 
+from patstore.ingest.identity.note_sets import NoteSet
 from patstore.music.notes import Note
 from patstore.text import as_text
 
 _OF_OCCURRENCES = (
     "song_id", "voice", "first_note", "last_note", "first_bar", "first_beat", "last_bar", "last_beat",
     "onset", "distance", "is_prototype", "segment_id", "is_added",
+    "occurrence_id", "piece_id", "instruments", "transformation", "transposition", "note_set",
 )  # fmt: skip
 
 
@@ -34,10 +36,11 @@ def write_json(occurrences: pl.DataFrame, file: TextIO) -> None:
 
 def mirex_lines(occurrences: pl.DataFrame, notes: dict[str, list[Note]]) -> Iterator[str]:
     """One piece's motifs in rank order, each occurrence as its notes' onsets and pitches."""
-    rows = occurrences.select("rank", "song_id", "first_note", "last_note").iter_rows()
+    rows = occurrences.select("rank", "song_id", "first_note", "last_note", "note_set").iter_rows()
     for rank, members in groupby(rows, itemgetter(0)):
         yield f"pattern{rank}\n"
-        for number, (_, song_id, first, last) in enumerate(members, 1):
+        for number, (_, song_id, first, last, note_set) in enumerate(members, 1):
             yield f"occurrence{number}\n"
-            for note in notes[song_id][first : last + 1]:
-                yield f"{note.onset:.5f}, {note.pitch:.5f}\n"
+            spanned = ((note.onset, note.pitch) for note in notes[song_id][first : last + 1])
+            for onset, pitch in NoteSet.from_text(note_set).points if note_set else spanned:
+                yield f"{onset:.5f}, {pitch:.5f}\n"

@@ -33,4 +33,7 @@ class FeatureSet:
         return (self.definition or "").lower().endswith(".sql")
 
 
-BUILT_IN_SETS = {name: FeatureSet(name, str(VERSIONS[f"{name} features"])) for name in ("paper", "family")}
+BUILT_IN_SETS = {
+    name: FeatureSet(name, str(VERSIONS[f"{name} features"])) for name in ("paper", "family", "piece")
+}
+PIECE_SET = BUILT_IN_SETS["piece"]  # No recipe lists it: it is built for pieces, and for them alone.

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from patstore.config.settings import FeatureSettings
+from patstore.config.settings import Recipe
 from patstore.errors import RecipeError
-from patstore.features.catalog import BUILT_IN_SETS, CONTENT, POSITION, Feature, FeatureSet
+from patstore.features.catalog import BUILT_IN_SETS, CONTENT, PIECE_SET, POSITION, Feature, FeatureSet
 from patstore.text import decode
 
 if TYPE_CHECKING:
@@ -19,10 +19,11 @@ _RESERVED_SETS = (*BUILT_IN_SETS, CONTENT, POSITION)
 _RESERVED_COLUMNS = ("song_id", "first_note", "last_note", "family", "pattern", "role", "row")
 
 
-def feature_sets(settings: FeatureSettings) -> list[FeatureSet]:
-    """The recipe's sets. A user's own is versioned by a digest of its definition."""
-    sets = [BUILT_IN_SETS[name] for name in dict.fromkeys(settings.sets)]
-    for name, definition in settings.custom.items():
+def feature_sets(recipe: Recipe) -> list[FeatureSet]:
+    """A user's own is versioned by a digest of its definition."""
+    sets = [BUILT_IN_SETS[name] for name in dict.fromkeys(recipe.features.sets)]
+    sets += [PIECE_SET] * recipe.candidates.single_pieces
+    for name, definition in recipe.features.custom.items():
         if not re.fullmatch("[a-z][a-z0-9_]*", name) or name in _RESERVED_SETS:
             raise RecipeError(
                 f"A feature set can't be called {name!r}. Use lower-case letters, digits and _, "

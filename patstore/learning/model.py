@@ -10,13 +10,13 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, log_expit
 
 from patstore.errors import ModelError
 from patstore.learning.background import Background
 from patstore.learning.encoders.own import TrainedEncoder
-from patstore.learning.spec import ModelSpec
-from patstore.learning.weights import NORM_PARTS, read_weights, write_weights
+from patstore.learning.spec import ModelSpec, PieceSpec
+from patstore.learning.taste import taste_of
+from patstore.learning.weights import NORM_PARTS, read_weights, replacing, under, write_weights
 from patstore.music.passages import Passages
 
 BATCH_NORM_EPSILON = 1e-5
@@ -24,8 +24,6 @@ WIDEST_SCORE = 4.0
 _RAREST_SHARE = 0.01
 # Significance is trained with a quarter of its examples significant, and about 1.2% of all candidates are.
 _PRIOR_SHIFT = -3.3
-# In mean squared standard scores: how far past a marked motif's own spread its likeness reaches, and fades.
-_LIKENESS_MARGIN, _LIKENESS_EDGE = 0.2, 0.05
 _ROWS_AT_ONCE = 1024  # Their hidden layers then stay in the cache.
 
 
@@ -35,36 +33,28 @@ class Model:
 
     spec: ModelSpec
     arrays: dict[str, np.ndarray]
+    piece: PieceSpec | None = None  # `pieces.py` runs that part.
 
     @classmethod
     def from_bytes(cls, weights: bytes, encoder: str = "") -> Self:
         """A model with a user's own encoder can embed only if given the recipe's `encoder`."""
         spec, arrays = read_weights(weights)
-        return cls(spec.with_encoder(encoder) if encoder else spec, arrays)
+        return cls(spec.with_encoder(encoder) if encoder else spec, arrays, PieceSpec.of_file(weights))
 
     def to_bytes(self) -> bytes:
-        return write_weights(self.spec, self.arrays)
+        return write_weights(self.spec, self.arrays, self.piece)
 
     @property
     def background(self) -> Background:
         return Background(self.arrays["background_keys"], self.arrays["background_shares"])
 
     def with_scaling(self, unscaled: np.ndarray) -> Self:
-        values = unscaled[:, : self.spec.width].astype(np.float64)
-        mean, deviation = values.mean(axis=0), values.std(axis=0)
-        # Nothing was learned about a feature that never varied, so it stays silent.
-        scaling = {"mean": mean, "inverse_deviation": (deviation > 1e-9) / (deviation + 1e-9)}
-        return replace(
-            self, arrays=self.arrays | {name: array.astype(np.float32) for name, array in scaling.items()}
-        )
+        return replace(self, arrays=self.arrays | scaling_of(unscaled[:, : self.spec.width]))
 
     def with_taste(self, **taste: np.ndarray) -> Self:
         """`slopes`, `intercept`, and by marked motif `centres`, `spreads` and `nudges`; or nothing, for none."""
-        kept = {name: array for name, array in self.arrays.items() if not name.startswith("taste.")}
-        added = {f"taste.{name}": np.ascontiguousarray(array, np.float32) for name, array in taste.items()}
-        return replace(
-            self, spec=replace(self.spec, mark_count=len(taste.get("centres", ()))), arrays=kept | added
-        )
+        spec = replace(self.spec, mark_count=len(taste.get("centres", ())))
+        return replace(self, spec=spec, arrays=replacing(self.arrays, "taste.", taste))
 
     def unscaled(self, features: pl.DataFrame, background: Background) -> np.ndarray:
         rarities = [
@@ -92,12 +82,7 @@ class Model:
             return np.hstack([self._layers(inputs[:, : self.spec.width]), self.positions(inputs)])
         encode: Callable[[np.ndarray], np.ndarray] = self._layers
         if definition := self.spec.network.encoder:
-            own = {
-                name.removeprefix("encoder."): array
-                for name, array in self.arrays.items()
-                if name.startswith("encoder.")
-            }
-            encode = TrainedEncoder(definition, own)
+            encode = TrainedEncoder(definition, under(self.arrays, "encoder."))
         chunks = (
             passages[start : start + _ROWS_AT_ONCE] for start in range(0, len(passages) or 1, _ROWS_AT_ONCE)
         )
@@ -126,16 +111,7 @@ class Model:
 
     def taste(self, inputs: np.ndarray) -> np.ndarray:
         """What the user's marks add to those log-odds. `taste.py` fits it."""
-        if not self.spec.mark_count:
-            return np.zeros(len(inputs), np.float32)
-        slopes, intercept, centres, spreads, nudges = (
-            self.arrays[f"taste.{name}"] for name in ("slopes", "intercept", "centres", "spreads", "nudges")
-        )
-        values = inputs[:, : self.spec.width]
-        liking = log_expit(values @ slopes + intercept) - log_expit(intercept)
-        apart = (values**2).sum(axis=1)[:, None] - 2 * values @ centres.T + (centres**2).sum(axis=1)
-        inside = spreads + _LIKENESS_MARGIN - apart / self.spec.width
-        return liking + expit(inside.max(axis=1) / _LIKENESS_EDGE) * nudges[inside.argmax(axis=1)]
+        return taste_of(under(self.arrays, "taste."), inputs[:, : self.spec.width])
 
     def significance(self, inputs: np.ndarray) -> np.ndarray:
         return self.classify(inputs) + self.taste(inputs)
@@ -151,6 +127,13 @@ class Model:
 
     def _linear(self, name: str, values: np.ndarray) -> np.ndarray:
         return values @ self.arrays[f"{name}.weight"].T + self.arrays[f"{name}.bias"]
+
+
+def scaling_of(values: np.ndarray) -> dict[str, np.ndarray]:
+    mean, deviation = values.mean(axis=0, dtype=np.float64), values.std(axis=0, dtype=np.float64)
+    # Nothing was learned about a feature that never varied, so it stays silent.
+    scaling = {"mean": mean, "inverse_deviation": (deviation > 1e-9) / (deviation + 1e-9)}
+    return {name: array.astype(np.float32) for name, array in scaling.items()}
 
 
 def view_of(spec: ModelSpec, passages: Passages) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from patstore.config.recipes import load_recipe
 from patstore.config.settings import FeatureSettings, NetworkSettings
 from patstore.errors import ModelError, RecipeError
-from patstore.features.catalog import CONTENT, POSITION
+from patstore.features.catalog import CONTENT, PIECE_SET, POSITION
 from patstore.learning.encoders.own import identity
 from patstore.learning.encoders.widths import PROFILE_WIDTH, SEQUENCE_SHAPE
 
@@ -97,16 +98,54 @@ class ModelSpec:
 
     @classmethod
     def of_file(cls, weights: bytes) -> Self:
-        """Read from a safetensors header, which is a length and then JSON; the library reads it only from paths."""
-        try:
-            header = json.loads(weights[8 : 8 + int.from_bytes(weights[:8], "little")])
-            recorded = json.loads(header["__metadata__"]["patstore"])
-            if recorded["format"] > FORMAT:
-                raise ModelError(f"it has format {recorded['format']}, which needs a newer patstore.")
+        with _recorded(weights) as recorded:
             return cls.from_dict(recorded["spec"])
-        except (ValueError, KeyError, TypeError):
-            raise ModelError("it is not a patstore model.") from None
 
-    def file_metadata(self) -> dict[str, str]:
-        recorded = self.with_encoder(identity(self.network.encoder))
-        return {"patstore": json.dumps({"format": FORMAT, "spec": asdict(recorded)})}
+    def file_metadata(self, piece: "PieceSpec | None") -> dict[str, str]:
+        own = asdict(self.with_encoder(identity(self.network.encoder)))
+        return {"patstore": json.dumps({"format": FORMAT, "spec": own, "piece": piece and asdict(piece)})}
+
+
+@dataclass(frozen=True)
+class PieceSpec:
+    """The stored features that a model's classifiers for pieces read."""
+
+    columns: dict[str, list[str]]  # By feature set.
+    versions: dict[str, str]
+    mark_count: int = 0
+
+    @property
+    def features(self) -> list[str]:
+        return [name for names in self.columns.values() for name in names]
+
+    @property
+    def width(self) -> int:
+        return len(self.features)
+
+    @classmethod
+    def choose(cls, catalog: Sequence[CatalogRow], settings: FeatureSettings) -> Self:
+        rows = [row for row in catalog if row.feature_set in (PIECE_SET.name, *settings.custom)]
+        rows = [row for row in rows if not set(row[:3]) & set(settings.exclude)]
+        versions = {row.feature_set: row.version for row in rows}
+        return cls(
+            {name: [row.name for row in rows if row.feature_set == name] for name in versions}, versions
+        )
+
+    @classmethod
+    def of_file(cls, weights: bytes) -> Self | None:
+        """None for a model that leaves pieces to the bundled one."""
+        with _recorded(weights) as recorded:
+            return cls(**recorded["piece"]) if recorded.get("piece") else None
+
+
+@contextmanager
+def _recorded(weights: bytes) -> Iterator[dict[str, Any]]:
+    """From a safetensors header, which is a length and then JSON; the library reads it only from paths."""
+    try:
+        header = json.loads(weights[8 : 8 + int.from_bytes(weights[:8], "little")])
+        recorded = json.loads(header["__metadata__"]["patstore"])
+        if recorded["format"] > FORMAT:
+            raise ModelError(f"it has format {recorded['format']}, which needs a newer patstore.")
+        yield recorded
+    except (ValueError, KeyError, TypeError):
+        raise ModelError("it is not a patstore model.") from None

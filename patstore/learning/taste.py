@@ -7,11 +7,17 @@ single effects, each averaged over which feature it uses, if any (after Wang et 
 feature explains then leave other families as they were.
 """
 
+from typing import TYPE_CHECKING, TypeVar
+
 import numpy as np
 import polars as pl
-from scipy.special import log_expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp
 
-from patstore.learning.model import Model
+if TYPE_CHECKING:
+    from patstore.learning.model import Model
+    from patstore.learning.pieces import PieceModel
+
+Tasting = TypeVar("Tasting", "Model", "PieceModel")
 
 _EFFECTS = 2
 _SLOPES = np.array([-8, -4, -2, 2, 4, 8])  # Per standard deviation among the marked motifs.
@@ -22,9 +28,22 @@ _SLIPS = 0.01  # The chance that a mark goes against the user's own taste.
 _UNMARKED_WEIGHT = 5.0  # All the unmarked motifs together count as this many marks.
 _MOST_MARKS = 1000
 _NUDGES = {True: 1.5, False: -4.0}
+# In mean squared standard scores: how far past a marked motif's own spread its likeness reaches, and fades.
+_LIKENESS_MARGIN, _LIKENESS_EDGE = 0.2, 0.05
 
 
-def with_taste(model: Model, marked: pl.DataFrame, unmarked: pl.DataFrame) -> Model:
+def taste_of(taste: dict[str, np.ndarray], values: np.ndarray) -> np.ndarray:
+    """What a fitted taste, or none, adds to the log-odds of rows of standard scores."""
+    if not taste:
+        return np.zeros(len(values), np.float32)
+    intercept, centres = taste["intercept"], taste["centres"]
+    liking = log_expit(values @ taste["slopes"] + intercept) - log_expit(intercept)
+    apart = (values**2).sum(axis=1)[:, None] - 2 * values @ centres.T + (centres**2).sum(axis=1)
+    inside = taste["spreads"] + _LIKENESS_MARGIN - apart / max(values.shape[1], 1)
+    return liking + expit(inside.max(axis=1) / _LIKENESS_EDGE) * taste["nudges"][inside.argmax(axis=1)]
+
+
+def with_taste(model: Tasting, marked: pl.DataFrame, unmarked: pl.DataFrame) -> Tasting:
     """A copy whose taste is fitted afresh. Both frames have `motif` and the features, a row an occurrence.
 
     `marked` also has `liked`, and is in the order of marking. Where all marks agree, the `unmarked` motifs
@@ -54,7 +73,7 @@ def with_taste(model: Model, marked: pl.DataFrame, unmarked: pl.DataFrame) -> Mo
     )
 
 
-def _summaries(model: Model, motifs: list[pl.DataFrame]) -> tuple[np.ndarray, np.ndarray]:
+def _summaries(model: Tasting, motifs: list[pl.DataFrame]) -> tuple[np.ndarray, np.ndarray]:
     """Each motif's mean inputs followed by its mean significance, and its inputs' mean squared spread."""
     inputs = model.inputs(pl.concat(motifs))
     values = np.column_stack([inputs[:, : model.spec.width], model.classify(inputs)])

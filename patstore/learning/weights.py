@@ -7,10 +7,13 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from patstore.errors import ModelError
-from patstore.learning.spec import ModelSpec
+from patstore.learning.spec import ModelSpec, PieceSpec
 
 Arrays = dict[str, np.ndarray]
 LAYER_NAME, STORED_LAYER_NAME = "classifiers.", "judges."  # Files keep the name that format 1 gave the layer.
+PIECE = "piece."  # The prefix of all that serves pieces.
+STAGES = ("notes", "figures", "matches", "clusters")
+CLASSIFIER_PARTS = ("mean", "inverse_deviation", "hidden_weight", "hidden_bias", "weight", "bias")
 NORM_PARTS = ("running_mean", "running_var", "weight", "bias")
 
 
@@ -24,7 +27,10 @@ def read_weights(weights: bytes) -> tuple[ModelSpec, Arrays]:
     except (KeyError, TypeError) as error:
         raise ModelError(f"its weights are of a type that NumPy lacks ({error}).") from None
     arrays = renamed(stored, STORED_LAYER_NAME, LAYER_NAME)
-    for name, shape in _shapes(spec, arrays).items():
+    shapes = _shapes(spec, arrays)
+    if piece := PieceSpec.of_file(weights):
+        shapes |= {PIECE + name: shape for name, shape in _piece_shapes(piece, arrays).items()}
+    for name, shape in shapes.items():
         if name not in arrays:
             raise ModelError(f"it lacks the array {name}, as when a layer has been wrapped or replaced.")
         if arrays[name].shape != shape:
@@ -34,8 +40,18 @@ def read_weights(weights: bytes) -> tuple[ModelSpec, Arrays]:
     return spec, arrays
 
 
-def write_weights(spec: ModelSpec, arrays: Arrays) -> bytes:
-    return safetensors.numpy.save(renamed(arrays, LAYER_NAME, STORED_LAYER_NAME), spec.file_metadata())
+def write_weights(spec: ModelSpec, arrays: Arrays, piece: PieceSpec | None = None) -> bytes:
+    return safetensors.numpy.save(renamed(arrays, LAYER_NAME, STORED_LAYER_NAME), spec.file_metadata(piece))
+
+
+def under(arrays: Arrays, prefix: str) -> Arrays:
+    """Those whose names have the prefix, without it."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def replacing(arrays: Arrays, prefix: str, others: Arrays) -> Arrays:
+    kept = {name: array for name, array in arrays.items() if not name.startswith(prefix)}
+    return kept | {prefix + name: np.ascontiguousarray(array, np.float32) for name, array in others.items()}
 
 
 def renamed(arrays: Arrays, old: str, new: str) -> Arrays:
@@ -45,7 +61,7 @@ def renamed(arrays: Arrays, old: str, new: str) -> Arrays:
 
 def _shapes(spec: ModelSpec, arrays: Arrays) -> dict[str, tuple[int, ...]]:
     """Of every array that `Model` reads."""
-    network, width, marks = spec.network, spec.width, spec.mark_count
+    network, width = spec.network, spec.width
     shapes: dict[str, tuple[int, ...]] = {}
     shapes |= dict.fromkeys(("mean", "inverse_deviation"), (width,))
     shapes |= dict.fromkeys(("background_keys", "background_shares"), (spec.background_size,))
@@ -65,7 +81,30 @@ def _shapes(spec: ModelSpec, arrays: Arrays) -> dict[str, tuple[int, ...]]:
             "classifiers.weight": (members, hidden),
             "classifiers.bias": (members,),
         }
-    if marks:
-        shapes |= {"taste.slopes": (width,), "taste.intercept": (1,), "taste.centres": (marks, width)}
-        shapes |= dict.fromkeys(("taste.spreads", "taste.nudges"), (marks,))
+    return shapes | _taste_shapes(width, spec.mark_count)
+
+
+def _piece_shapes(spec: PieceSpec, arrays: Arrays) -> dict[str, tuple[int, ...]]:
+    shapes = _taste_shapes(spec.width, spec.mark_count)
+    for stage in STAGES:
+        members, hidden, outputs = (*np.shape(arrays.get(f"{PIECE}{stage}.weight", ())), 0, 0, 0)[:3]
+        width = np.size(arrays.get(f"{PIECE}{stage}.mean", ()))
+        parts = (
+            (width,),
+            (width,),
+            (members, width, hidden),
+            (members, 1, hidden),
+            (members, hidden, outputs),
+            (members, 1, outputs),
+        )
+        shapes |= {f"{stage}.{name}": shape for name, shape in zip(CLASSIFIER_PARTS, parts, strict=True)}
     return shapes
+
+
+def _taste_shapes(width: int, marks: int) -> dict[str, tuple[int, ...]]:
+    shapes: dict[str, tuple[int, ...]] = {
+        "taste.slopes": (width,),
+        "taste.intercept": (1,),
+        "taste.centres": (marks, width),
+    }
+    return shapes | dict.fromkeys(("taste.spreads", "taste.nudges"), (marks,)) if marks else {}

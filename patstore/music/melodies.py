@@ -41,24 +41,6 @@ class Melodies:
         height = self.pitch - self.pitch[self.bounds[self.song]]
         return (height - song_mean(height, self.song)).astype("f4")
 
-    @cached_property
-    def step(self) -> np.ndarray:
-        """Scale steps to the song's next note."""
-        return diatonic_steps(np.diff(self.pitch, append=0) * (self.remaining > 0))
-
-    @cached_property
-    def length(self) -> np.ndarray:
-        """The gap, in doublings of the median of all these songs."""
-        return self.time_step - np.quantile(self.time_step, 0.5, method="lower")
-
-    @cached_property
-    def salience(self) -> np.ndarray:
-        """With a mean of 1. Long notes and leaps stand out. Repeated notes and scales that run on don't."""
-        size = np.abs(self.step)
-        is_expected = (size == 0) | ((size == 1) & (self.step == np.roll(self.step, 1)))
-        salience = 2 ** (self.length.clip(-2, 2) / 2) * np.select([is_expected, size > 1], [0.5, 1.5], 1)
-        return salience / salience.mean()
-
     def places(self, bounds: np.ndarray, slack: float = 0) -> np.ndarray:
         """From 0 to 1: each note's place in its song or phrase, whose length counts as `slack` more."""
         start, end = (np.repeat(self.onset[rows], np.diff(bounds)) for rows in (bounds[:-1], bounds[1:] - 1))

@@ -1,7 +1,8 @@
 """Passages as their own notes and nothing else: no key, meter or place."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -37,16 +38,27 @@ class Passages:
         return replace(self, first=self.first[chosen], last=self.last[chosen])
 
 
+def transposition(pitches: np.ndarray, others: np.ndarray) -> int:
+    """The semitones by which most of `others` lie higher, side by side from their starts or their ends."""
+    size = min(len(pitches), len(others))
+    tallies = [Counter((others[part] - pitches[part]).tolist()) for part in (slice(size), slice(-size, None))]
+    return max((tally.most_common(1)[0] for tally in tallies), key=itemgetter(1))[0]
+
+
 class Figures:
     """Looks up the ranges of some songs that have the same intervals and rhythm, at any pitch."""
 
-    def __init__(self, notes: pl.DataFrame) -> None:
-        gaps = np.rint(np.diff(notes["onset"].to_numpy(), append=0) * 10**_SAME_TIME_DIGITS).astype(np.int64)
-        steps = gaps * 256 + np.diff(notes["pitch"].to_numpy().astype(np.int64), append=0)
-        ends = song_bounds(notes)[1:] - 1
+    def __init__(self, onset: np.ndarray, pitch: np.ndarray, bounds: np.ndarray) -> None:
+        gaps = np.rint(np.diff(onset, append=0) * 10**_SAME_TIME_DIGITS).astype(np.int64)
+        steps = gaps * 256 + np.diff(pitch.astype(np.int64), append=0)
+        ends = bounds[1:] - 1
         steps[ends] = -1000 - ends  # No figure runs from one song into the next.
         self._steps = steps.tobytes()
         self._starts: dict[int, dict[bytes, list[int]]] = {}
+
+    @classmethod
+    def of(cls, notes: pl.DataFrame) -> Self:
+        return cls(notes["onset"].to_numpy(), notes["pitch"].to_numpy(), song_bounds(notes))
 
     def figure(self, first: int, last: int) -> bytes:
         return self._steps[8 * first : 8 * last]

@@ -36,13 +36,6 @@ def pauses(songs: Melodies) -> np.ndarray:
     return np.where(songs.remaining == 0, 1, 1 - (1 - lengthening) * (1 - rest))
 
 
-def boundary_strengths(songs: Melodies) -> np.ndarray:
-    """From 0 to 1, before each note and after the last: from pauses, bar lines and every phrase mark."""
-    strengths = np.append(1, 1 - (1 - pauses(songs)) * (1 - 0.4 * np.roll(songs.strength, -1) ** 2))
-    strengths[phrase_bounds(songs)] = 1
-    return strengths
-
-
 def with_guesses(notes: pl.DataFrame) -> pl.DataFrame:
     """Fill in `beat_strength` and `phrase` where a song has none. Without rhythm there is nothing to go by."""
     songs = lay_out(notes)

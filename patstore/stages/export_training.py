@@ -8,16 +8,28 @@ import pyarrow.parquet as pq
 
 from patstore.config.settings import Recipe
 from patstore.errors import InputError, RecipeError
+from patstore.features.catalog import PIECE_SET
 from patstore.features.custom import feature_sets
 from patstore.music.frames import SPAN
 from patstore.runtime.workers import Workers
 from patstore.stages.build.stage import build
 from patstore.stages.folds import annotated_families, deal_folds, require_folds
-from patstore.stages.train.training_set import annotations_or_marks, trivial_occurrences
+from patstore.stages.train.training_set import (
+    annotations_or_marks,
+    piece_annotations,
+    trainable_annotations,
+    trivial_occurrences,
+)
 from patstore.store.connection import Connection, Store
 from patstore.store.derived.discoveries import in_use
 from patstore.store.derived.features import stored_columns
-from patstore.store.derived.segments import batches, read_candidates, with_features
+from patstore.store.derived.segments import (
+    batches,
+    read_annotated,
+    read_candidates,
+    read_segments,
+    with_features,
+)
 from patstore.store.display import require_families
 from patstore.store.staleness import stored_families
 
@@ -49,17 +61,21 @@ def _rows(
     names = set(chosen or annotated["family"])
     dealt = deal_folds(annotated_families(connection), folds)
     fold_of = {family.name: fold for fold, families in enumerate(dealt) for family in families}
-    columns = stored_columns(connection, [one.name for one in feature_sets(recipe.features)])
-    for batch in batches([family for family in stored_families(connection) if family.name in names]):
+    columns = stored_columns(connection, [one.name for one in feature_sets(recipe) if one != PIECE_SET])
+    exported = [family for family in stored_families(connection) if family.name in names]
+    pieces = [family.name for family in exported if family.is_piece(recipe)]
+    of_pieces = stored_columns(connection, [PIECE_SET.name] * bool(pieces))
+    for batch in batches(exported):
         families = [family.name for family in batch]
         significant = annotated.filter(pl.col("family").is_in(families))
         if recipe.training.pairs == "mined":
             others = trivial_occurrences(connection, recipe.name, significant)
         else:
             others = read_candidates(connection, families, recipe)
+        in_pieces = read_segments(connection, [name for name in families if name in pieces])
         patterns = significant.group_by("segment_id").agg(patterns=pl.col("pattern").sort())
         rows = (
-            pl.concat([significant.select(_SEGMENT), others.select(_SEGMENT)])
+            pl.concat([significant.select(_SEGMENT), others.select(_SEGMENT), in_pieces.select(_SEGMENT)])
             .unique()
             .join(patterns, on="segment_id", how="left")
             .sort("family", *SPAN)
@@ -78,11 +94,17 @@ def _rows(
                 raise RecipeError(
                     f"The feature set {name} has a column {taken[0]!r}, as this export has. Rename yours."
                 )
-        yield with_features(connection, rows, columns)
+        figures = with_features(connection, in_pieces.select("segment_id"), of_pieces)
+        yield with_features(connection, rows, columns).join(
+            figures, on="segment_id", how="left", maintain_order="left"
+        )
 
 
 def _annotations(connection: Connection, recipe: Recipe, chosen: Sequence[str]) -> pl.DataFrame:
-    annotated = annotations_or_marks(connection, recipe)
+    of_pieces = read_annotated(connection, list(piece_annotations(connection, recipe)))
+    annotated = pl.concat(
+        [(trainable_annotations if of_pieces.height else annotations_or_marks)(connection, recipe), of_pieces]
+    )
     if annotated.is_empty():
         raise InputError(
             "There are no annotations that training reads, so there is nothing to export. "

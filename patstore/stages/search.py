@@ -10,6 +10,7 @@ from patstore.store.corpus.marks import Passage
 from patstore.store.corpus.songs import describe_hits, read_melodies
 from patstore.store.derived.discoveries import motif_passages
 from patstore.store.display import songs_without_rhythm
+from patstore.store.repertoire.selection import matching_songs
 
 
 def search(
@@ -20,11 +21,13 @@ def search(
     motif: int | None = None,
     rhythm: bool = False,
     top: int = 10,
+    where: str | None = None,
+    inverted: bool = False,
 ) -> pl.DataFrame:
     """The `top` closest passages that share no note, in any key, or by `rhythm` alone.
 
     The query is a `melody` in ABC, a `passage` as (song_id, first_note, last_note), or a `motif_id`, which
-    stands for its prototype. A stored query is its own first hit.
+    stands for its prototype. A stored query is its own first hit, unless `where` leaves its song out.
     """
     if sum(query is not None for query in (melody, passage, motif)) != 1:
         raise InputError("Search for one thing: a melody, a passage or a motif.")
@@ -47,8 +50,14 @@ def search(
         if motif is not None:
             passage = motif_passages(connection, motif)[0][3:]
         query = Query(songs, *_rows_of(passage, notes)) if passage else Query(typed, 0, len(typed) - 1)
-        hits = closest_passages(songs, query, top, rhythm=rhythm)
-        return describe_hits(connection, hits)
+        among = None
+        if where is not None:
+            among = notes["song_id"].is_in(matching_songs(connection, where)["song_id"].implode()).to_numpy()
+            if not among.any():
+                raise InputError(f"No song meets --where {where!r}.")
+        hits = closest_passages(songs, query, top, rhythm=rhythm, among=among, transformed=inverted)
+        described = describe_hits(connection, hits)
+        return described.with_columns(hits["transformation"]) if inverted else described
 
 
 def _rows_of(passage: Passage, notes: pl.DataFrame) -> tuple[int, int]:

@@ -23,7 +23,7 @@ def status(store: Store, recipe: Recipe) -> Status:
     with store.read() as connection:
         model = default_model(connection, recipe)
         counts = status_counts(connection, recipe.name, model.name if model else "")
-        unbuilt = len(backlog(connection, recipe, feature_sets(recipe.features)))
+        unbuilt = len(backlog(connection, recipe, feature_sets(recipe)))
         models = [f"{name} ({pipeline})" for name, pipeline, _ in trained_models(connection)]
     stale = {
         "songs without a family (run `build`)": counts.pop("ungrouped"),

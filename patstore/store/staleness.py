@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from patstore.config.settings import GroupingSettings, Recipe
 from patstore.config.versions import signature
-from patstore.features.catalog import FeatureSet
+from patstore.features.catalog import PIECE_SET, FeatureSet
 from patstore.store.connection import Connection
 from patstore.store.ledger import last_parameters
 from patstore.store.queries import script
@@ -15,12 +15,15 @@ from patstore.store.queries import script
 class Family:
     name: str
     note_count: int
-    is_single_piece: bool
+    is_of_pieces: bool  # It is one piece, or scores rather than tunes.
     segment_count: int
 
     def is_piece(self, recipe: Recipe) -> bool:
-        """Whether the recipe looks for its motifs as those of a single piece."""
-        return self.is_single_piece and recipe.candidates.single_pieces
+        """Whether the recipe looks for its motifs as those of a piece."""
+        return self.is_of_pieces and recipe.candidates.single_pieces
+
+    def takes(self, feature_set: FeatureSet) -> bool:
+        return self.is_of_pieces or feature_set != PIECE_SET
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,8 @@ def backlog(connection: Connection, recipe: Recipe, sets: list[FeatureSet]) -> l
         stale = [
             feature_set
             for feature_set, current in signatures.items()
-            if built.get((family.name, "features", feature_set.name)) != (current, family.segment_count)
+            if family.takes(feature_set)
+            and built.get((family.name, "features", feature_set.name)) != (current, family.segment_count)
         ]
         if candidates or stale:
             found.append(Backlog(family, candidates, stale))

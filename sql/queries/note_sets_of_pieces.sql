@@ -6,6 +6,6 @@ with known as (
 )
 
 select distinct piece_id, song_id, first_note, last_note, song_version, passage, note_set, lacks_notes
-from annotations
+from (from annotations union all by name from replaced_annotations)
 join known using (song_id)
 where note_set is not null and piece_id in (select piece_id from known semi join chosen using (song_id));

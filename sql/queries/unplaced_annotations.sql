@@ -2,7 +2,7 @@
 with stated as (
     select song_id, first_note, last_note, song_version, passage from annotations where note_set is null
     union
-    select song_id, first_note, last_note, song_version, passage from replaced_annotations
+    select song_id, first_note, last_note, song_version, passage from replaced_annotations where note_set is null
 )
 
 select stated.*

@@ -5,7 +5,9 @@ select
     motif_id, -- The motif.
     segment_id, -- The occurrence.
     distance, -- Its distance from the prototype.
-    is_prototype -- Whether `discover` chose it as the prototype.
+    is_prototype, -- Whether `discover` chose it as the prototype.
+    transformation, -- As in `motifs`.
+    transposition -- As in `motifs`.
 from motif_facts
 semi join newest_discoveries using (family, run_id)
 join clusters on cluster_id = motif_id

@@ -4,7 +4,7 @@ with stated as (
     select family, pattern, segment_key(song_key, first_note, last_note) as segment_id, annotations.* exclude (pattern)
     from annotations
     join songs on songs.song_id = annotations.song_id and notes_digest = song_version
-    where mark_id is not null
+    where mark_id is not null and not lacks_notes
 ),
 
 verdicts as (

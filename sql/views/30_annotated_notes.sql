@@ -19,14 +19,14 @@ points as (
 ),
 
 of_sets as (
-    select pattern_id, points.piece_id, pattern, occurrence, transformation, min_by(note_id, (piece_notes.song_id != points.song_id, note_id)) as note_id
+    select pattern_id, points.piece_id, pattern, occurrence, transformation, label, mark_id, min_by(note_id, (piece_notes.song_id != points.song_id, note_id)) as note_id
     from points
     join piece_notes on (piece_notes.piece_id, piece_notes.pitch) = (points.piece_id, points.pitch) and abs(onset - point_onset) < 1e-5
-    group by pattern_id, points.piece_id, pattern, occurrence, transformation, point
+    group by pattern_id, points.piece_id, pattern, occurrence, transformation, label, mark_id, point
 ),
 
 of_spans as (
-    select pattern_id, numbered.piece_id, pattern, occurrence, transformation, note_id
+    select pattern_id, numbered.piece_id, pattern, occurrence, transformation, label, mark_id, note_id
     from numbered
     join piece_notes on piece_notes.song_id = numbered.song_id and note_index between first_note and last_note
     where note_set is null
@@ -40,6 +40,8 @@ select
     transformation, -- Such as inverted, if its table says so.
     note_id, -- The row of `piece_notes`.
     onset, -- In quarter notes.
-    pitch -- Sounding MIDI pitch.
+    pitch, -- Sounding MIDI pitch.
+    label, -- significant or trivial.
+    mark_id -- The mark that made it. Null if it is from a table.
 from (from of_sets union all from of_spans)
 join piece_notes using (piece_id, note_id);

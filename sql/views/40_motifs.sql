@@ -15,15 +15,16 @@ verdicts as (
 
 members as (
     select
-        family, motif_id, segment_id, song_id, distance,
+        family, motif_id, segment_id, song_id, distance, transformation, transposition,
         -- If the prototype was rejected, the occurrence nearest to it stands in.
         row_number() over (
             partition by family, motif_id order by is_prototype desc, distance, passage_id, song_id, segment_id
         ) = 1 as is_prototype
     from (
-        select family, motif_id, segment_id, distance, is_prototype, null::integer as passage_id from found_motifs
+        select family, motif_id, segment_id, distance, is_prototype, null::integer as passage_id, transformation, transposition
+        from found_motifs
         union all
-        select family, motif_id, segment_id, null, false, passage_id
+        select family, motif_id, segment_id, null, false, passage_id, null, null
         from marked
         anti join found_motifs using (motif_id, segment_id)
     )
@@ -45,11 +46,11 @@ select
     run_id, -- The discover run. Null for a marked pattern that it didn't find.
     family, -- The family.
     motif_id, -- The motif.
-    (dense_rank() over (partition by family order by is_sunk, rank, motif_id))::integer as rank, -- Its place in the family's list, from 1.
-    score, -- How strongly the model recommends it, from 0 to 1.
+    (dense_rank() over (partition by family order by coalesce(kind = 'section', false), is_sunk, rank, motif_id))::integer as rank, -- Its place in the family's list, from 1: themes, motifs and then sections.
+    score, -- How strongly the model recommends it among its kind, from 0 to 1.
     coalesce(name, pattern) as name, -- The notes of the prototype that `discover` chose, or a marked pattern's name.
     segment_id, -- The occurrence.
-    song_id, -- Its melody.
+    song_id, -- Its melody. In a piece, this and the next two give the stretch that holds most of it.
     (segment_id // 100000 % 100000)::integer as first_note, -- Index of its first note, from 0.
     (segment_id % 100000)::integer as last_note, -- Index of its last note, included.
     (case when is_prototype then 0 else distance end)::float as distance, -- Its distance from the prototype that `discover` chose.
@@ -61,5 +62,11 @@ select
     verdict, -- significant or trivial, if it has been marked.
     pattern as marked_as, -- Its pattern's name in `annotations`.
     described.distance is null as is_added, -- Whether it is here only by a mark.
-    cohesion -- How alike the intervals of the occurrences that `discover` found are, from 0 to 1.
+    cohesion, -- How alike the intervals of the occurrences that `discover` found are, from 0 to 1.
+    motif_id * 1000000::bigint + row_number() over (
+        partition by family, motif_id order by song_id, segment_id
+    ) as occurrence_id, -- The occurrence, as in `motif_notes`. Marks can renumber a motif's.
+    coalesce(kind, 'motif') as kind, -- theme, motif or section.
+    transformation, -- inverted, retrograde, augmented or diminished. Null if it is none of these.
+    transposition -- The semitones by which most of it lies above the prototype that `discover` chose.
 from described;

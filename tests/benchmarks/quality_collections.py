@@ -2,7 +2,7 @@
 
 PATSTORE_DATA=... python -m tests.benchmarks.quality_collections [PART ...]
 
-The parts are `grouping`, `strains`, `pieces` and `search`, and two that take minutes and run only when named:
+The parts are `grouping`, `strains` and `search`, and two that take minutes and run only when named:
 `abc` groups music21's 12,700 ABC tunes, and `stability` adds reels to them.
 """
 
@@ -11,7 +11,6 @@ import os
 import random
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,10 +26,9 @@ from tests.quality import (
     average_precisions,
     grouping_scores,
     load,
-    piece_scores,
     unlabelled,
 )
-from tests.settings import grouping_settings, piece_settings
+from tests.settings import grouping_settings
 from tests.strains import with_variants
 
 FIDDLE = ("ryansMammoth", "airdsAirs", "oneills1850")
@@ -151,21 +149,6 @@ def abc(data, folder):
     print("MTC-ANN among them: adjusted Rand {:.3f}  nearest in family {:.3f}".format(*scores))
 
 
-def pieces(data, folder):
-    notes, _, annotations = load(data / "jkupdd", folder)
-    scores = piece_scores(notes, annotations, piece_settings())
-    print(
-        {piece: round(score, 3) for piece, score in scores.items()}, f"mean {np.mean([*scores.values()]):.3f}"
-    )
-    grid = itertools.product((0.4, 0.5, 0.6), (0.15, 0.2, 0.25), (0, 0.5, 1), (0.5, 1, 2))
-    names = ("min_share", "tolerance", "edge_weight", "opening_bonus")
-    settings = (replace(piece_settings(), **dict(zip(names, values, strict=True))) for values in grid)
-    table = np.array([[*piece_scores(notes, annotations, each).values()] for each in settings])
-    left_out = [table[np.delete(table, piece, 1).sum(axis=1).argmax(), piece] for piece in range(len(scores))]
-    print(f"Settings best for the other pieces: {np.round(left_out, 3)} mean {np.mean(left_out):.3f}")
-    print(f"Over all {len(table)} settings: from {table.mean(1).min():.3f} to {table.mean(1).max():.3f}")
-
-
 def search(data, folder):
     notes, families, annotations = load(data / "mtc-ann", folder)
     queries = annotations.filter(pl.col("family").is_in(list(held_out(families.values()))))
@@ -175,7 +158,7 @@ def search(data, folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (grouping, strains, pieces, search, abc, stability)}
+    parts = {part.__name__: part for part in (grouping, strains, search, abc, stability)}
     with tempfile.TemporaryDirectory() as scratch:
-        for chosen in sys.argv[1:] or ("grouping", "strains", "pieces", "search"):
+        for chosen in sys.argv[1:] or ("grouping", "strains", "search"):
             parts[chosen](Path(os.environ["PATSTORE_DATA"]), Path(scratch))

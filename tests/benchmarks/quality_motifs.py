@@ -31,11 +31,12 @@ PARTS = {
 }
 
 
-def summarise(warehouse, title, runs, metrics=None, methods=None):
+def summarise(warehouse, title, runs, metrics=None, methods=None, setting=None):
     """Seeds are averaged first; the standard error is over families or folds."""
     rows = warehouse.sql("from metrics where run_id in (select unnest(?))", [[run.run_id for run in runs]])
     rows = rows.filter(pl.col("metric").is_in(metrics or rows["metric"].unique().to_list()))
     rows = rows.filter(pl.col("method").is_in(methods or rows["method"].unique().to_list()))
+    rows = rows.filter(setting=setting) if setting else rows
     keys, value = ["method", "setting", "metric"], pl.col("value")
     units = rows.group_by(*keys, "fold", "family", maintain_order=True).agg(value.mean())
     table = units.group_by(keys, maintain_order=True).agg(

@@ -3,147 +3,168 @@ import polars as pl
 import pytest
 
 from patstore.demo.synthetic import generate
-from patstore.discovery.piece.motifs import piece_motifs
-from patstore.discovery.piece.repeats import Substrings
-from patstore.music.frames import MOTIFS
 from tests.melodies import disguised, melody, wander
-from tests.quality import load, piece_scores
-from tests.settings import piece_settings
+from tests.pieces import THEME, joined, moved, patterns_of, score
 
-THEME = [60, 67, 63, 72, 71, 62, 65, 68, 67, 55], [2, 1, 1, 3, 1, 0.5, 0.5, 1, 1, 4]
-
-
-def joined(*passages, **options):
-    return melody(*(np.concatenate(column) for column in zip(*passages, strict=True)), **options)
+PITCHES, DURATIONS = THEME
 
 
-def spans(motifs, rank=1):
-    return sorted(motifs.filter(rank=rank).select("first_note", "last_note").rows())
+def first(found, *columns, kind="theme"):
+    found = found.filter(kind=kind)
+    return found.filter(pl.col("rank") == pl.col("rank").min()).select(columns).rows()
 
 
-def motifs_of(notes, top=None):
-    return piece_motifs(notes, piece_settings(), top)
+def spans(found, kind="theme"):
+    return first(found, "first_note", "last_note", kind=kind)
 
 
-def test_a_theme_is_found_transposed_changed_and_ornamented():
-    rng = np.random.default_rng(0)
-    pitches, durations = THEME
-    higher = [pitch + 7 for pitch in pitches], durations
-    major = [64 if pitch == 63 else pitch for pitch in pitches], durations
-    ornamented = [60, 64, *pitches[1:]], [1, 1, *durations[1:]]
-    notes = joined(THEME, wander(rng, 30), higher, wander(rng, 30), major, wander(rng, 30), ornamented)
-    found = motifs_of(notes).filter(rank=1)
-    assert found.select("first_note", "last_note").rows() == [(0, 9), (40, 49), (80, 89), (120, 130)]
-    assert found["is_prototype"].to_list() == [True, False, False, False]
-    assert (found["distance"] > 0).to_list() == [False, False, True, True]
+def apart(rng, *passages):
+    """With 30 notes of something else after each."""
+    return joined(*(each for passage in passages for each in (passage, wander(rng, 30))))
 
 
-def test_a_repeated_section_comes_whole_and_its_parts_do_not():
-    rng = np.random.default_rng(1)
-    section = wander(rng, 200)
-    found = motifs_of(joined(section, section, wander(rng, 50)))
-    assert spans(found) == [(0, 199), (200, 399)]
-    assert (
-        (found.filter(pl.col("rank") > 1).select(pl.col("last_note") - pl.col("first_note")) < 4)
-        .to_numpy()
-        .all()
+def test_a_theme_is_found_transposed_answered_and_ornamented():
+    answer = [67, 72, *moved(THEME, 7)[0][2:]], DURATIONS
+    ornamented = [60, 64, *PITCHES[1:]], [1, 1, *DURATIONS[1:]]
+    found = patterns_of(score(apart(np.random.default_rng(0), THEME, moved(THEME, -3), answer, ornamented)))
+    assert spans(found) == [(0, 9), (40, 49), (80, 89), (120, 130)]
+    assert first(found, "is_prototype", "transposition") == [(True, 0), (False, -3), (False, 7), (False, 0)]
+    assert [distance > 0 for (distance,) in first(found, "distance")] == [False, False, True, True]
+    assert found.filter(pl.col("rank") > 1, first_note=0).is_empty()  # Its head has no life of its own.
+
+
+def test_transformations_are_named_and_undone_for_the_cohesion():
+    forms = {
+        "inverted": ([127 - pitch for pitch in PITCHES], DURATIONS),
+        "retrograde": (PITCHES[::-1], DURATIONS[::-1]),
+        "augmented": (PITCHES, [2 * each for each in DURATIONS]),
+        "diminished": (PITCHES, [each / 2 for each in DURATIONS]),
+    }
+    found = patterns_of(score(apart(np.random.default_rng(9), THEME, THEME, *forms.values())))
+    assert first(found, "first_note", "transformation", "cohesion", "distance") == [
+        (40 * at, how, 1, 0) for at, how in enumerate([None, None, *forms])
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_chance_gives_no_theme_no_transformation_and_hardly_a_motif(seed):
+    rng = np.random.default_rng(seed)
+    steps = rng.choice([-3, -2, -1, -1, 0, 1, 1, 2, 3], 400).cumsum() % 14
+    pitches = 60 + 12 * (steps // 7) + np.array([0, 2, 4, 5, 7, 9, 11])[steps % 7]
+    found = patterns_of(score(melody(pitches, rng.choice([0.5, 1, 1, 2], 400))))
+    assert set(found["kind"]) <= {"motif"} and found["rank"].n_unique() <= 2
+    assert found["transformation"].is_null().all()
+
+
+def test_a_head_with_a_life_of_its_own_is_listed():
+    head = PITCHES[:4], DURATIONS[:4]
+    heads = [moved(head, semitones) for semitones in (2, 4, 5, 7, 9)]
+    found = patterns_of(
+        score(joined(THEME, wander(np.random.default_rng(2), 9), *heads, THEME, THEME)), top=4
     )
+    assert spans(found) == [(0, 9), (39, 48), (49, 58)]
+    assert {(19, 22), (23, 26), (27, 30), (31, 34)} <= set(spans(found, "motif"))
 
 
-def test_top_gives_more_than_the_usual_list():
-    notes = melody(generate(8, 1).notes["pitch"])
-    assert motifs_of(notes)["rank"].max() <= 10
-    assert motifs_of(notes, top=25)["rank"].n_unique() == 25
+def test_an_occurrence_is_a_set_of_notes():
+    """In the tune, in an inner voice of chords, passed from one instrument to another, and doubled."""
+    rng = np.random.default_rng(3)
+    above = [85] * 10, DURATIONS
+    upper = joined(THEME, wander(rng, 9), song_id="upper")
+    voices = [
+        upper,
+        *(joined(each, song_id="upper", start=40) for each in (above, moved(THEME, 5))),
+        joined((PITCHES[:4], DURATIONS[:4]), song_id="upper", start=80),
+        joined((PITCHES[4:], DURATIONS[4:]), song_id="lower", start=87),
+        *(joined(moved(THEME, by), song_id=name, start=120) for name, by in (("upper", 2), ("lower", -10))),
+    ]
+    notes = score(*voices)
+    found = [notes[ids] for (ids,) in first(patterns_of(notes), "note_ids")]
+    assert [each["onset"][0] for each in found] == [0, 40, 80, 120]
+    assert [each["pitch"].to_list() for each in found[:3]] == [PITCHES, moved(THEME, 5)[0], PITCHES]
+    assert found[2]["song_id"].to_list() == ["upper"] * 4 + ["lower"] * 6
+    assert sorted(found[3]["pitch"]) == sorted(moved(THEME, 2)[0] + moved(THEME, -10)[0])
+
+
+def test_a_doubling_is_no_return():
+    assert patterns_of(score(joined(THEME, song_id="a"), joined(moved(THEME, -12), song_id="b"))).is_empty()
+
+
+def test_a_repeated_section_comes_whole_with_all_its_voices_and_last():
+    rng = np.random.default_rng(4)
+    voices = []
+    for name, drop in (("bass", -30), ("soprano", 0)):
+        strain, rest = (moved((wander(rng, count)[0], [1] * count), drop) for count in (60, 30))
+        voices.append(joined(strain, strain, rest, song_id=name))
+    found = patterns_of(score(*voices))
+    assert first(found, "note_ids", kind="section") == [(list(range(120)),), (list(range(120, 240)),)]
+    assert found["kind"][-1] == "section"
 
 
 def test_a_section_survives_a_changed_and_an_added_note():
     rng = np.random.default_rng(2)
     pitches, durations = wander(rng, 90)
-    varied = [*pitches[:30], 50, *pitches[31:60], 51, *pitches[60:]], [*durations[:60], 0.25, *durations[60:]]
-    assert spans(motifs_of(joined((pitches, durations), wander(rng, 40), varied))) == [(0, 89), (130, 220)]
-
-
-def test_imitation_between_voices_counts_and_doubling_does_not():
-    rng = np.random.default_rng(3)
-    upper = joined(THEME, wander(rng, 40), song_id="upper")
-    lower = joined(THEME, wander(rng, 25), song_id="lower", start=15).with_columns(pl.col("pitch") - 17)
-    found = motifs_of(pl.concat([lower, upper])).filter(rank=1)
-    assert found.select("song_id", "first_note", "last_note").rows() == [("upper", 0, 9), ("lower", 0, 9)]
-    tune = melody(*THEME)
-    assert motifs_of(
-        pl.concat([tune, tune.with_columns(pl.col("pitch") - 12, song_id=pl.lit("z"))])
-    ).is_empty()
-
-
-def test_many_doublings_do_not_hide_a_theme():
-    rng = np.random.default_rng(5)
-    tune = joined(wander(rng, 300), THEME, wander(rng, 300), THEME)
-    voices = [tune.with_columns(pl.col("pitch") - n, song_id=pl.lit(str(n))) for n in range(6)]
-    found = np.array(sorted(set(spans(motifs_of(pl.concat(voices))))))
-    assert found == pytest.approx(np.array([(300, 309), (610, 619)]), abs=1)
-
-
-def test_a_repeat_of_all_voices_is_returned_once_in_the_top_one():
-    rng = np.random.default_rng(4)
-    voices = []
-    for name, drop in (("bass", 24), ("soprano", 0), ("tenor", 12)):
-        strain, rest = (np.array(wander(rng, count)[0]) - drop for count in (24, 30))
-        voices.append(melody([*strain, *strain, *rest], song_id=name))
-    found = motifs_of(pl.concat(voices)).filter(pl.col("last_note") - pl.col("first_note") > 10)
-    assert found.select("song_id", "first_note").rows() == [("soprano", 0), ("soprano", 24)]
-
-
-@pytest.mark.parametrize(
-    ("figure", "notes"), [([60, 64, 67, 65, 62, 59, 57, 55], 8), ([60, 62], 4), ([60], 4)]
-)
-def test_a_figure_repeated_2000_times_is_one_motif(figure, notes):
-    found = motifs_of(melody(figure * 2000))
-    assert found["rank"].max() == 1
-    assert spans(found) == [(first, first + notes - 1) for first in range(0, len(figure) * 2000, notes)]
-
-
-@pytest.mark.parametrize("pitches", [[], [60], [60, 62], [60, 65, 59, 72, 70, 55]])
-def test_nothing_returns(pitches):
-    assert motifs_of(melody([60, *pitches])[1:].with_columns(pl.col("note_index") - 1), top=3).equals(
-        MOTIFS.to_frame()
+    varied = (
+        [*pitches[:30], 50, *pitches[31:60], 51, *pitches[60:]],
+        [*durations[:59], 0.25, durations[59] - 0.25, *durations[60:]],
     )
+    found = patterns_of(score(joined((pitches, durations), wander(rng, 40), varied)))
+    assert spans(found, "section") == [(0, 89), (130, 220)]
 
 
-@pytest.mark.parametrize("seed", range(1, 9))
+def test_a_strophe_is_one_section_however_often_it_comes():
+    strophe = wander(np.random.default_rng(6), 50)
+    found = patterns_of(score(joined(*[strophe] * 5))).filter(kind="section")
+    assert found.select("first_note", "last_note").rows() == [(at, at + 49) for at in range(0, 250, 50)]
+
+
+def test_movements_give_the_theme_that_they_share():
+    rng = np.random.default_rng(7)
+    own, other = wander(rng, 12), wander(rng, 12)
+    movements = [
+        score(
+            apart(rng, theirs, theirs, moved(THEME, by), theirs).with_columns(song_id=pl.lit(name)),
+            piece_id=name,
+        )
+        for name, theirs, by in (("one", own, 0), ("two", other, 5))
+    ]
+    found = patterns_of(pl.concat(movements))
+    assert first(found, "piece_id", "first_note", "last_note") == [("one", 84, 93), ("two", 84, 93)]
+
+
+def test_a_performance_is_put_on_a_grid():
+    rng = np.random.default_rng(8)
+    notes = apart(rng, THEME, THEME, THEME)
+    notes = notes.with_columns(pl.col("onset") + 1 + rng.uniform(-0.03, 0.03, notes.height))
+    assert spans(patterns_of(score(notes))) == [(0, 9), (40, 49), (80, 89)]
+
+
+@pytest.mark.parametrize("figure", [[60, 64, 67, 65, 62, 59, 57, 55], [60, 62], [60]])
+def test_an_ostinato_is_one_pattern_with_every_turn(figure):
+    found = patterns_of(score(melody(figure * 500)))
+    assert found["rank"].max() == 1
+    assert found["note_ids"].explode().n_unique() >= len(figure) * 500 - 24
+
+
+@pytest.mark.parametrize("pitches", [[60], [60, 62], [60, 62, 64], [60, 65, 59, 72, 70, 55]])
+def test_nothing_returns(pitches):
+    assert patterns_of(score(melody(pitches)), top=3).is_empty()
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
 def test_results_are_well_formed_and_ignore_key_and_song_ids(seed):
-    rng = np.random.default_rng(seed)
-    notes = generate(1 + seed % 4, 1, seed).notes
-    usual, longer = motifs_of(notes), motifs_of(notes, top=12)
-    assert usual.schema == MOTIFS and usual.height
-    assert usual.equals(longer.head(len(usual)))
-    assert motifs_of(notes, top=1).equals(usual.filter(rank=1))
-    assert motifs_of(notes, top=4).equals(longer.filter(pl.col("rank") <= 4))
-    assert longer["score"].is_sorted(descending=True) and longer["score"].is_between(0, 1).all()
+    voices = generate(1 + seed % 4, 1, seed).notes
+    notes = score(voices)
+    usual, longer = patterns_of(notes), patterns_of(notes, top=14)
+    assert usual.height and patterns_of(notes, top=1).equals(usual.filter(rank=1))
+    listed = usual.filter(pl.col("kind") != "section")
+    assert listed.equals(longer.head(len(listed))) and longer["rank"].max() > usual["rank"].max()
+    assert longer["kind"].cast(pl.Enum(["theme", "motif", "section"])).is_sorted()
+    assert all(each["score"].is_sorted(descending=True) for each in longer.partition_by("kind"))
+    assert longer["score"].is_between(0, 1).all() and longer["cohesion"].min() >= 0.5
     for motif in longer.partition_by("rank"):
         assert len(motif) > 1 and motif.filter("is_prototype")["distance"].to_list() == [0]
-        covered = motif.select("song_id", pl.int_ranges("first_note", pl.col("last_note") + 1)).explode(
-            "first_note"
-        )
-        assert covered.is_unique().all()
-        assert covered.join(
-            notes, how="anti", left_on=covered.columns, right_on=["song_id", "note_index"]
-        ).is_empty()
-    other, names = disguised(notes, rng, together=True)
-    assert motifs_of(other, top=12).equals(longer.with_columns(pl.col("song_id").replace_strict(names)))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_shared_lengths_equal_counting(seed):
-    rng = np.random.default_rng(seed)
-    symbols = np.append(rng.integers(0, 1 + seed % 3, 70), -1)
-    one, other = np.triu_indices(len(symbols), 1)
-    counted = [
-        np.argmax(symbols[a : a + len(symbols) - b] != symbols[b:]) for a, b in zip(one, other, strict=True)
-    ]
-    assert Substrings(symbols).shared(one, other).tolist() == counted
-
-
-def test_jkupdd(data, tmp_path):
-    notes, _, annotations = load(data / "jkupdd", tmp_path)
-    scores = piece_scores(notes, annotations, piece_settings())
-    assert len(scores) == 3 and np.mean([*scores.values()]) >= 0.72
+        assert motif["onset"].is_unique().all()
+    other, _ = disguised(voices, np.random.default_rng(seed), together=True)
+    same = ["rank", "kind", "first_note", "last_note", "onset", "score", "transformation", "transposition"]
+    assert patterns_of(score(other), top=14)[same].equals(longer[same])

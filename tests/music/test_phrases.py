@@ -4,7 +4,7 @@ import pytest
 
 from patstore.demo.synthetic import generate
 from patstore.music.melodies import lay_out
-from patstore.music.phrases import boundary_strengths, phrase_places, with_guesses
+from patstore.music.phrases import pauses, phrase_places, with_guesses
 from tests.melodies import melody
 
 
@@ -24,7 +24,6 @@ def test_places_and_guesses_agree_on_when_marks_count(count, marks_count):
     assert with_guesses(notes)["phrase"].equals(notes["phrase"]) == marks_count
 
 
-def test_boundaries_are_strongest_at_marks_and_ends_and_weaker_after_a_long_note():
-    one = melody([60] * 6, [1, 2, 1, 1, 1, 1], "a").with_columns(phrase=pl.col("note_index") // 4)
-    songs = lay_out(pl.concat([one, melody([60, 60], song_id="b")]))
-    assert boundary_strengths(songs) == pytest.approx([1, 0, 1 / 3, 0, 1, 0, 1, 0, 1], abs=1e-6)
+def test_pauses_are_strongest_at_ends_and_weaker_after_a_long_note():
+    songs = lay_out(pl.concat([melody([60] * 6, [1, 2, 1, 1, 1, 1], "a"), melody([60, 60], song_id="b")]))
+    assert pauses(songs) == pytest.approx([0, 1 / 3, 0, 0, 0, 1, 0, 1], abs=1e-6)

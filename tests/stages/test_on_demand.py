@@ -41,8 +41,11 @@ def with_sets(folder, name):
 
 def stored(warehouse):
     tables = warehouse.sql("select distinct table_name from feature_catalog")["table_name"]
-    joins = "".join(f" join {table} using (segment_id)" for table in tables)
-    return warehouse.sql(f"from segments{joins} order by segment_id").drop("segment_id")
+    joins = "".join(f" left join {table} using (segment_id)" for table in tables)
+    rows = warehouse.sql(f"from segments{joins} order by segment_id").drop("segment_id")
+    return rows.drop(
+        column.name for column in rows if column.is_null().all()
+    )  # The piece set, without pieces.
 
 
 def assert_stored(found, rows):
@@ -79,7 +82,7 @@ def test_any_passage_gets_what_build_would_store(corpus, tmp_path, seed, sets):
     found = warehouse.features(asked, mine)
     assert_frame_equal(found[:, :4], asked)
     assert_frame_equal(twin.features(asked, mine), found, check_exact=True)
-    assert_frame_equal(twin.features(asked.clear(), mine), found.clear())
+    assert_frame_equal(twin.features(asked.clear(), mine), found.clear().drop("^figure_.*$"))
     assert (warehouse.path.read_bytes(), twin.path.read_bytes()) == before
     assert_stored(found.filter(pl.col("mine") < 20).drop("mine"), usual)
 

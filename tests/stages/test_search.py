@@ -29,8 +29,8 @@ def store(tmp_path_factory):
             where note_index + 1 < note_count;
             insert into discoveries
             select distinct 2, family, 'default', 'bundled', [], '', 'melody', false from songs;
-            insert into motif_facts values (2, 7, 'one', 1, 1, '', 1, 2, null, 'opening', 1);
-            insert into clusters values
+            insert into motif_facts values (2, 7, 'one', 1, 1, '', 1, 2, null, 'opening', 1, 'motif');
+            insert into clusters (run_id, cluster_id, segment_id, distance, is_prototype) values
                 (2, 7, segment_key({FIRST}, 4, 6), 1, false), (2, 7, segment_key({FIRST}, 1, 4), 0, true);
         """)
     return desk.store

@@ -39,7 +39,8 @@ def test_it_opens_whole_with_its_ids_and_goes_on_with_its_own_model(released, tm
     assert released.sql("select max(version) from patstore_migrations").item() == schema.format_version()
     assert broken_checks(released) == []
     assert list(released.status(own).stale) == [
-        "annotations whose notes changed (see the view detached_annotations)"
+        "families to build (run `build`)",  # Its single pieces have no piece features yet.
+        "annotations whose notes changed (see the view detached_annotations)",
     ]
     assert [
         name for name, query in schema.scripts("examples").items() if released.sql(query).is_empty()

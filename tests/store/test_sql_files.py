@@ -29,7 +29,7 @@ DAMAGE = {
 
 def test_a_sound_warehouse_passes_every_check(built):
     assert {check.name: check.violations for check in built.check()} == dict.fromkeys(
-        ["tables_are_readable", *DAMAGE], 0
+        ["tables_are_readable", "features_piece_are_finite", "features_piece_match_segments", *DAMAGE], 0
     )
 
 

@@ -7,14 +7,8 @@ import numpy as np
 import polars as pl
 
 from patstore.alignment.edits import cohesion
+from patstore.discovery.duplicates import COMPLETE_FROM, is_same
 from patstore.music.passages import Figures, Passages
-
-_COMPLETE_FROM = (
-    5  # Notes. Shorter figures recur everywhere by chance, and analysts mark them only in their place.
-)
-_MOST_NOTES = 0.8  # Of the larger motif's notes.
-_MOST_NESTED = 0.75  # Of both motifs' occurrences.
-_MOST_SHARED = 0.5  # Of the smaller motif's occurrences.
 
 
 @dataclass(frozen=True)
@@ -28,7 +22,7 @@ class Motif:
 
 class Admission:
     def __init__(self, notes: pl.DataFrame, clustered: Passages, min_cohesion: float) -> None:
-        self._figures, self._clustered, self._min_cohesion = Figures(notes), clustered, min_cohesion
+        self._figures, self._clustered, self._min_cohesion = Figures.of(notes), clustered, min_cohesion
         self._listed: list[tuple[np.ndarray, bytes]] = []
 
     def admit(self, rows: np.ndarray) -> Motif | None:
@@ -50,23 +44,17 @@ class Admission:
             zip(zip(members.first.tolist(), members.last.tolist(), strict=True), rows.tolist(), strict=True)
         )
         for (first, last), row in list(found.items()):
-            if last - first + 1 >= _COMPLETE_FROM:
+            if last - first + 1 >= COMPLETE_FROM:
                 for start in self._figures.repeats(first, last):
                     found.setdefault((start, start + last - first), row)
         return Motif(*np.array([(*ends, row) for ends, row in found.items()]).T.copy())
 
 
 def _is_same(ends: np.ndarray, others: np.ndarray) -> bool:
-    """Whether two motifs are one figure, cut in two ways."""
     one, other = (
         {note for first, stop in each.tolist() for note in range(first, stop)} for each in (ends, others)
     )
-    if len(one & other) > _MOST_NOTES * max(len(one), len(other)):  # As an ostinato's are, at any length.
-        return True
-    fewer, more = sorted((ends, others), key=len)
-    shared = np.minimum(fewer[:, None, 1], more[:, 1]) - np.maximum(fewer[:, None, 0], more[:, 0])
-    sizes = np.diff(fewer), np.diff(more).T
-    is_nearly_equal, is_nested = 3 * shared > 2 * np.maximum(*sizes), shared == np.minimum(*sizes)
-    # A part of a motif is listed apart only if it has a life of its own.
-    nested_share = min(is_nested.any(axis=0).mean(), is_nested.any(axis=1).mean())
-    return bool(is_nearly_equal.any(axis=1).mean() > _MOST_SHARED or nested_share > _MOST_NESTED)
+    shared = np.minimum(ends[:, None, 1], others[:, 1]) - np.maximum(ends[:, None, 0], others[:, 0])
+    return is_same(
+        shared, np.diff(ends)[:, 0], np.diff(others)[:, 0], len(one & other) / max(len(one), len(other))
+    )

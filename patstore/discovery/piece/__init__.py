@@ -1,1 +1,1 @@
-"""A single piece's motifs."""
+"""The sections, themes and motifs of a piece, or of the pieces of a family."""

@@ -1,96 +1,120 @@
-"""The motifs, themes and repeated sections of one piece, from its own repetitions. Nothing is learned."""
-
-from itertools import islice
+"""A piece's sections, themes and motifs, from its candidates and their features."""
 
 import numpy as np
 import polars as pl
 
-from patstore.alignment.passage import moves_into
-from patstore.config.settings import PieceSettings
-from patstore.discovery.piece.matching import COSTS, Motif, find_occurrences
-from patstore.discovery.piece.ranking import appeal, explain, rank
-from patstore.discovery.piece.repeats import candidate_passages
-from patstore.music.frames import MOTIFS
-from patstore.music.melodies import Melodies, lay_out, song_bounds, split_rows
+from patstore.config.settings import PieceSettings, Recipe
+from patstore.discovery.piece.clusters import Candidates, chances_of
+from patstore.discovery.piece.listing import Listing, Pattern
+from patstore.discovery.piece.ranking import Ranking
+from patstore.discovery.piece.returns import Occurrence, transformed_returns
+from patstore.discovery.piece.sections import Section, find_sections
+from patstore.discovery.piece.statements import possible_themes
+from patstore.discovery.piece.themes import list_themes
+from patstore.features.piece.notes import NoteMeasures
+from patstore.learning.model import Model
+from patstore.learning.pieces import PieceModel, melody_encoder
+from patstore.mining.figures import Windows
+from patstore.music.texture.lines import Lines
+from patstore.music.texture.notes import Texture
+from patstore.music.texture.paths import as_passages
 
-_HALF_SCORE = 2.0  # A piece whose best motif is worth this much gives it a score of 0.5.
-_SECTION_SPREAD = 0.4  # A section never repeats by chance, so a short one loses little against a long one.
-_PHRASE_NOTES, _PHRASE_SHARE = 8, 1 / 8
-
-
-def piece_motifs(
-    notes: pl.DataFrame, settings: PieceSettings, top: int | None = None, min_notes: int = 0
-) -> pl.DataFrame:
-    """The ranked motifs of all the voices of one piece, a row an occurrence.
-
-    `top` asks for that many, where there are. The frame is empty when nothing returns.
-    """
-    if notes.is_empty():
-        return MOTIFS.to_frame()
-    piece = lay_out(_highest_voice_first(notes))
-    moves = moves_into(piece, piece.strength, COSTS)
-    candidates = candidate_passages(piece, max(settings.candidates, 5 * (top or 0)))
-    sections: list[Motif] = []
-    figures: list[Motif] = []
-    for first, stop in candidates.spans:
-        motif = find_occurrences(moves, piece.onset, first, stop, settings.tolerance)
-        # Another voice that doubles a passage is no return of it.
-        returns = (piece.onset[motif.first] != piece.onset[motif.first[0]]).any()
-        if returns and (motif.stop - motif.first).min() >= min_notes:
-            (sections if _is_section(first, stop, piece, settings) else figures).append(motif)
-
-    # Sections go first, so that a figure inside one counts only where it also returns on its own.
-    picks: list[tuple[Motif, float]] = []
-    best_worth = 0.0
-    for motifs, are_sections in ((sections, True), (figures, False)):
-        unexplained = np.ones(len(piece))
-        for section, share in picks[: settings.max_motifs]:
-            if share >= settings.min_share:
-                explain(section, piece, unexplained)
-        appeals = np.array([appeal(motif, piece, candidates, settings) for motif in motifs])
-        ranked = rank(motifs, appeals, piece, unexplained, are_sections)
-        if chosen := list(islice(ranked, max(settings.max_motifs, top or 0))):
-            spread = _SECTION_SPREAD if are_sections else 1
-            picks += [(motif, (worth / chosen[0][1]) ** spread) for motif, worth in chosen]
-            best_worth = max(best_worth, chosen[0][1])
-
-    picks.sort(key=lambda pick: -pick[1])
-    if top is None:
-        top = min(settings.max_motifs, sum(share >= settings.min_share for _, share in picks))
-    confidence = best_worth / (best_worth + _HALF_SCORE)
-    return _as_frame([(motif, share * confidence) for motif, share in picks[:top]], piece)
+_MOST_SECTIONS = 8
+_UNSHARED = 0.01
+_LEAST_LIKENESS = 0.4  # The cosine with the most central occurrence.
+_MOST_LIKED = 1.5  # Log-odds. With more, all that a taste likes would be equally certain.
+# `min_share` is set against these powers of a share. A section never repeats by chance, so a short one loses little.
+_SECTION_SPREAD, _MOTIF_SPREAD = 0.37, 0.25
+_LEAST_WORTH = 0.11  # The best motifs of random melodies are worth about this.
 
 
-def _highest_voice_first(notes: pl.DataFrame) -> pl.DataFrame:
-    """The voices' content decides their order, so that song ids don't."""
-    pitch, onset = notes["pitch"].to_numpy(), notes["onset"].to_numpy()
-    voices = split_rows(song_bounds(notes))
-    voices.sort(key=lambda rows: (-pitch[rows].mean(), onset[rows].tolist(), pitch[rows].tolist()))
-    return notes[np.concatenate(voices)]
+def piece_patterns(
+    windows: Windows, features: pl.DataFrame, model: Model, recipe: Recipe, top: int | None
+) -> list[Pattern]:
+    """Themes, motifs and then sections, each kind best first. `features` has a row for each candidate."""
+    if not features.height:
+        return []
+    lines, settings = windows.lines, recipe.pieces
+    piece_model, notes, listing = PieceModel.of(model), NoteMeasures(lines), Listing(lines, recipe.discovery)
+    candidates = Candidates(windows, features, notes, notes.smoothed(piece_model["notes"](notes.values)))
+    taste = piece_model.taste(piece_model.inputs(features))
+    sections = _list_sections(lines, listing, settings)
+
+    themes = possible_themes(lines, sections, candidates.roles, settings)
+    heads = windows.nearest_candidates(
+        *np.array([(one.first, one.last) for one in themes], int).reshape(-1, 2).T
+    )
+    factors = np.exp(taste[heads]) * [_reach(lines.texture, one.paths) for one in themes]
+    list_themes(lines, themes, factors, listing, settings)
+
+    most = settings.max_motifs + len(sections)
+    _list_motifs(candidates, piece_model, melody_encoder(model), taste, listing, recipe, most, top or 0)
+    return (listing.patterns[len(sections) :] + listing.patterns[: len(sections)])[:top]
 
 
-def _is_section(first: int, stop: int, piece: Melodies, settings: PieceSettings) -> bool:
-    """Whether a passage is long, or in a short piece a whole phrase of it."""
-    notes, quarters = stop - first, piece.onset[stop - 1] - piece.onset[first]
-    if notes >= settings.section_notes and quarters >= settings.section_quarters:
-        return True
-    return notes >= _PHRASE_NOTES and quarters >= _PHRASE_SHARE * np.ptp(piece.onset)
+def _list_sections(lines: Lines, listing: Listing, settings: PieceSettings) -> list[Section]:
+    texture, found, listed = lines.texture, find_sections(lines, settings), []
+    for section in found[:_MOST_SECTIONS]:
+        share = (section.worth / found[0].worth) ** _SECTION_SPREAD
+        spans = (texture.between(start, start + section.length) for start in section.starts)
+        slices = (
+            np.unique(texture.slice[notes[texture.piece[notes] == texture.piece[notes[0]]]])
+            for notes in spans
+        )
+        occurrences = [Occurrence(texture.slice_bounds[each + 1] - 1) for each in slices]
+        if share >= settings.min_share and listing.admit("section", occurrences, share):
+            listed.append(section)
+    return listed
 
 
-def _as_frame(scored: list[tuple[Motif, float]], piece: Melodies) -> pl.DataFrame:
-    if not scored:
-        return MOTIFS.to_frame()
-    motifs, scores = zip(*scored, strict=True)
-    counts = [len(motif.first) for motif in motifs]
-    first = np.concatenate([motif.first for motif in motifs])
-    last = np.concatenate([motif.stop for motif in motifs]) - 1
-    columns = {
-        "rank": np.repeat(np.arange(len(motifs)) + 1, counts),
-        "score": np.repeat(scores, counts),
-        "song_id": piece.song_id.gather(first),
-        "first_note": piece.index[first],
-        "last_note": piece.index[last],
-        "distance": np.concatenate([motif.distance for motif in motifs]),
-        "is_prototype": np.concatenate([np.arange(count) == 0 for count in counts]),
-    }
-    return pl.DataFrame(columns, schema=MOTIFS)
+def _list_motifs(
+    candidates: Candidates,
+    model: PieceModel,
+    encoder: Model,
+    taste: np.ndarray,
+    listing: Listing,
+    recipe: Recipe,
+    most: int,
+    least: int,
+) -> None:
+    """While they are worth it, until there are `most` patterns; and in any case until there are `least`."""
+    windows, lines, settings = candidates.windows, candidates.windows.lines, recipe.pieces
+    significance = model["figures"](candidates.inputs(model))[:, 0]
+    is_long = (windows.last - windows.first + 1)[windows.candidates] >= recipe.discovery.min_notes
+    anchors = candidates.anchors(np.where(is_long, significance + taste, -np.inf), settings.candidates)
+    matches = candidates.matches(anchors[is_long[anchors]], significance, encoder)
+    clusters = candidates.clusters(matches, chances_of(model["matches"](matches.inputs)[:, 0]))
+    if not len(clusters.anchors):
+        return
+    liking = taste[clusters.anchors] - max(0, taste[clusters.anchors].max() - _MOST_LIKED)
+    worths = chances_of(model["clusters"](clusters.inputs)[:, 0] + liking)
+    worths *= [
+        _reach(lines.texture, paths)
+        for paths in np.split(clusters.paths, np.flatnonzero(np.diff(clusters.cluster)) + 1)
+    ]
+    ranking, enough = Ranking(lines.texture, clusters, worths), _LEAST_WORTH
+    while True:
+        cluster, worth = ranking.next()
+        if not worth or len(listing.patterns) >= max(least, most if worth >= enough else 0):
+            return
+        window = windows.candidates[clusters.anchors[cluster]]
+        occurrences = _one_melody(lines.texture, ranking.occurrences(cluster), encoder)
+        occurrences += transformed_returns(
+            lines, windows.first[window], windows.last[window], occurrences, settings.tolerance
+        )
+        if listing.admit("motif", occurrences, worth):
+            ranking.note_listed(cluster)
+            enough = max(enough, worth * settings.min_share ** (1 / _MOTIF_SPREAD))
+
+
+def _one_melody(texture: Texture, paths: np.ndarray, encoder: Model) -> list[Occurrence]:
+    """Less those that have a motif's setting but, to the encoder, not its melody."""
+    vectors = encoder.embed(as_passages(texture, paths))
+    likeness = vectors @ vectors[(vectors @ vectors.sum(axis=0)).round(4).argmax()]
+    return [Occurrence(path[path >= 0]) for path in paths[likeness.round(4) >= _LEAST_LIKENESS]]
+
+
+def _reach(texture: Texture, paths: np.ndarray) -> float:
+    """Among several pieces, what only one has is listed only for want of anything else."""
+    having, pieces = len(set(texture.piece[paths.max(axis=1)].tolist())), texture.piece[-1] + 1
+    return _UNSHARED if having == 1 < pieces else (having / pieces) ** 0.5

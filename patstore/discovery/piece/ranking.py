@@ -1,86 +1,58 @@
-"""Which of a piece's repeated passages matter.
-
-Motifs are picked one by one, by their appeal and by how often they return in places that better ones
-haven't explained. That keeps out the flood of parts and near-copies of a motif already picked.
-"""
-
-from collections.abc import Iterator
+"""Choosing motifs from hundreds of clusters that overlap."""
 
 import numpy as np
 
-from patstore.config.settings import PieceSettings
-from patstore.discovery.piece.matching import Motif
-from patstore.discovery.piece.repeats import Candidates
-from patstore.music.melodies import Melodies
+from patstore.alignment.statements import apart
+from patstore.discovery.piece.clusters import Clusters
+from patstore.music.texture.notes import Texture
+from patstore.music.texture.paths import incidence
 
-_CHANCE_NOTES = 3.0  # So many notes repeat by chance, or more in a long piece. They add nothing to a size.
-_NO_BOUNDARY = 0.3  # What an edge is worth before its boundary strength is added.
-_TOP_VOICE = 1.6  # The highest voice usually has the tune.
-_ACCOMPANIMENT = 0.2  # What is left to explain in the other voices when one repeats itself.
-_PICKED = 0.5  # What is left to explain in the first statement of a picked motif.
-_DUPLICATE = 0.6  # Two motifs are one when they agree this much in their notes and their length.
-
-
-def appeal(motif: Motif, piece: Melodies, candidates: Candidates, settings: PieceSettings) -> float:
-    """How much a passage looks like a theme, however often it returns."""
-    chance = max(_CHANCE_NOTES, np.log(len(piece)) / 2.3)
-    size = max(piece.salience[motif.first[0] : motif.stop[0]].sum() - chance, 0.25)
-    start, end = (_NO_BOUNDARY + candidates.boundary[edge].mean() for edge in (motif.first, motif.stop))
-    opening = 1 + settings.opening_bonus * candidates.openings[motif.first].max()
-    voice = _TOP_VOICE if piece.song[motif.first].min() == 0 else 1
-    return float(np.sqrt(size) * (start * end) ** settings.edge_weight * opening * voice / _TOP_VOICE)
+_SUPPORT = 0.5  # The share of its worth that a cluster has only if others are like it.
+# A long cluster overlaps some pattern more easily than a short one fits its own, so the classifier overrates it.
+_USUAL_NOTES, _BREVITY = 7, 0.2
+_NOVELTY = 0.6  # Worth goes with this power of the share of its notes that no listed motif has.
+_ALIKE = 0.4  # Clusters whose notes have this F1 are versions of one motif.
+_AGREED, _OWN_VOTE = 0.22, 0.1
 
 
-def explain(motif: Motif, piece: Melodies, unexplained: np.ndarray) -> None:
-    """Mark every occurrence but the first as a mere copy."""
-    copies = np.argsort(motif.first)[1:]
-    first, stop = motif.first[copies], motif.stop[copies]
-    unexplained[_inside(first, stop, len(piece))] = 0
-    if np.ptp(piece.song[motif.first]) == 0:
-        # A voice that repeats itself takes its accompaniment along. Imitation between voices doesn't.
-        begun = np.searchsorted(piece.onset[first], piece.onset, side="right")
-        ended = np.searchsorted(piece.onset[stop - 1], piece.onset, side="left")
-        unexplained[begun > ended] *= _ACCOMPANIMENT
+class Ranking:
+    """Offers the clusters one at a time, each at what it is worth after those that were listed."""
 
+    def __init__(self, texture: Texture, clusters: Clusters, worth: np.ndarray) -> None:
+        self._texture, self._clusters = texture, clusters
+        covered = incidence(clusters.paths, len(texture), clusters.cluster)
+        self._shared = (covered @ covered.T).toarray()
+        self._size = size = self._shared.diagonal()
+        self._likeness = 2 * self._shared / (size[:, None] + size)
+        support = self._likeness**2 @ worth
+        self._worth = worth * (1 - _SUPPORT + _SUPPORT * np.sqrt(support / support.max()))
+        self._worth *= (_USUAL_NOTES * np.bincount(clusters.cluster) / size) ** _BREVITY
+        self._taken, self._is_left = np.zeros(len(worth)), np.ones(len(worth), bool)
 
-def rank(
-    motifs: list[Motif], appeals: np.ndarray, piece: Melodies, unexplained: np.ndarray, are_sections: bool
-) -> Iterator[tuple[Motif, float]]:
-    """Motifs with their worth, which never rises. Uses up `appeals` and `unexplained`."""
-    if not motifs:
-        return
-    owner = np.repeat(np.arange(len(motifs)), [len(motif.first) for motif in motifs])
-    first = np.concatenate([motif.first for motif in motifs])
-    stop = np.concatenate([motif.stop for motif in motifs])
-    likeness = np.clip(1 - 2 * np.concatenate([motif.distance for motif in motifs]), 0.1, 1)
-    # Voices that double each other make one statement.
-    moment = np.unique(piece.onset[first], return_inverse=True)[1]
-    _, statement, voices = np.unique(owner * len(piece) + moment, return_inverse=True, return_counts=True)
-    likeness /= voices[statement]
-    length = np.array([motif.stop[0] - motif.first[0] for motif in motifs])
+    def next(self) -> tuple[int, float]:
+        """A cluster that hasn't been offered, and its worth, which is 0 when there is none."""
+        left = (self._is_left * self._worth * (1 - self._taken.clip(max=1)) ** _NOVELTY).round(6)
+        self._is_left[best := int(left.argmax())] = False
+        return best, float(left[best])
 
-    def within(values: np.ndarray) -> np.ndarray:
-        total = np.append(0, np.cumsum(values))
-        return total[stop] - total[first]
+    def note_listed(self, cluster: int) -> None:
+        self._taken += self._shared[cluster] / self._size
 
-    size, extent = within(piece.salience), np.bincount(owner, stop - first)
-    while appeals.any():
-        fresh = likeness * within(piece.salience * unexplained) / size
-        returns = np.maximum(np.bincount(owner, fresh) - 1, 0.01)
-        # One full return makes a section. A figure gains from each further one, ever less.
-        credit = 1 if are_sections else 1 + np.log(np.maximum(returns, 1)) * 0.7
-        worth = (appeals * np.minimum(returns, credit)).round(9)
-        best = int(np.argmax(worth))
-        yield motifs[best], float(worth[best])
-
-        inside = _inside(motifs[best].first, motifs[best].stop, len(piece))
-        explain(motifs[best], piece, unexplained)
-        if not are_sections:
-            unexplained[inside] *= _PICKED
-        shared = 2 * np.bincount(owner, within(inside)) / (extent + extent[best])
-        appeals[shared * np.minimum(length / length[best], length[best] / length) > _DUPLICATE] = 0
-
-
-def _inside(first: np.ndarray, stop: np.ndarray, notes: int) -> np.ndarray:
-    opened = np.bincount(first, minlength=notes + 1) - np.bincount(stop, minlength=notes + 1)
-    return np.cumsum(opened[:-1]) > 0
+    def occurrences(self, best: int) -> np.ndarray:
+        """The paths that a motif's versions mostly have. One anchor alone would miss those in a varied rhythm."""
+        votes = self._worth * self._likeness[best] ** 1.5 * (self._likeness[best] > _ALIKE)
+        rows = np.flatnonzero(votes[self._clusters.cluster])
+        cluster, paths = self._clusters.cluster[rows], self._clusters.paths[rows]
+        notes = incidence(paths, len(self._texture))
+        shared, size = (notes @ notes.T).tocoo(), np.diff(notes.indptr)
+        versions, version = np.unique(cluster, return_inverse=True)
+        nearest = np.zeros((len(rows), len(versions)), np.float32)
+        np.maximum.at(
+            nearest,
+            (shared.row, version[shared.col]),
+            2 * shared.data / (size[shared.row] + size[shared.col]),
+        )
+        support = (nearest @ votes[versions] / votes.sum() + _OWN_VOTE * (cluster == best)).round(6)
+        order = np.argsort(-support, kind="stable")
+        kept = order[apart(paths[order], self._texture.slice)]
+        return paths[kept[: max(2, np.count_nonzero(support[kept] >= _AGREED))]]

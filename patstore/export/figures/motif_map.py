@@ -26,7 +26,7 @@ def motif_map_figure(
         shown = rows.sort("is_prototype", descending=True, maintain_order=True).row(0, named=True)
         song, marked = songs[shown["song_id"]], (shown["first_note"], shown["last_note"])
         place = ", ".join(filter(None, [place_of(song, *marked), song.voice if len(voices) > 1 else None]))
-        kind = (shown.get("kind") or "motif").capitalize()
+        kind = shown["kind"].capitalize()
         sheet.paragraph(f"{kind} {shown['rank']}, {counted(rows.height, 'occurrence')}; here {place}")
         draw_excerpt(sheet, Excerpt(song, [marked]), most_lines=1, is_tinted=False)
 
@@ -40,7 +40,7 @@ def motif_map_figure(
         for row in rows.iter_rows(named=True):
             box = (left + row["onset"] * scale, sheet.y + lane * list(songs).index(row["song_id"]))
             # The white edge keeps two in a row apart.
-            fill, edge = ("white", INK) if row.get("transformation") else (INK, "white")
+            fill, edge = ("white", INK) if row["transformation"] else (INK, "white")
             sheet.box(*box, max(0.5, (row["end"] - row["onset"]) * scale), lane, fill, edge)
         sheet.y += height + 0.8
     ticks, unit = _ticks(voices[0], end)
@@ -50,7 +50,7 @@ def motif_map_figure(
     if len(voices) > 1:
         names = ", ".join(song.voice or song.song_id for song in voices)
         sheet.paragraph(f"In each row, from the top: {names}.")
-    if kinds := sorted({row.get("transformation") or "" for row in occurrences.to_dicts()} - {""}):
+    if kinds := sorted(set(occurrences["transformation"].drop_nulls())):
         sheet.paragraph(f"Open boxes are {' or '.join(kinds)}.")
     return sheet
 

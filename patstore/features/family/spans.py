@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from patstore.features.family.ngrams import NgramHash
+from patstore.music.ngrams import NgramHash
 
 PLACES = {
     "before": "The note before",

@@ -49,6 +49,7 @@ class PieceNotes:
         # Of a unison, the note that is in a melody.
         notes = notes.sort("pitch", "onset", "note_index", nulls_last=True)
         self._notes = notes.select("onset", "pitch", "song_id", "note_index").rows()
+        self._ids = notes["note_id"].to_list()
         self._keys = notes["pitch"].to_numpy() * _PITCH_SPACING + notes["onset"].to_numpy()
 
     def missing(self, notes: NoteSet) -> list[tuple[float, int]]:
@@ -57,6 +58,10 @@ class PieceNotes:
     def exactly(self, notes: NoteSet) -> NoteSet:
         """With the piece's own onsets. No note may be missing."""
         return NoteSet.of(self._notes[rows[0]][:2] for rows in self._rows(notes))
+
+    def note_ids(self, notes: NoteSet) -> list[int]:
+        """No note may be missing."""
+        return [self._ids[rows[0]] for rows in self._rows(notes)]
 
     def home(self, notes: NoteSet) -> tuple[str, float, float]:
         """The melody whose voice holds most of the set, and the first and last onset of the set there."""

@@ -44,7 +44,8 @@ def significant_examples(annotated: pl.DataFrame) -> pl.DataFrame:
     if numbered["pattern"].n_unique() < 2:
         raise ModelError(
             "Training needs annotations: at least two patterns, each with two occurrences, in a family of "
-            "several songs. Add them with `patstore ingest --annotations FILE`; `status` counts the usable ones."
+            "several songs. `train` also learns from those of pieces. Add them with "
+            "`patstore ingest --annotations FILE`; `status` counts the usable ones."
         )
     return numbered.with_columns(role=pl.lit(SIGNIFICANT))
 

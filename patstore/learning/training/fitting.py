@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from lightning import Callback, Trainer
+from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.callbacks import EarlyStopping
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
+from torch.utils.data import DataLoader
 
 from patstore.errors import InputError, ModelError
 from patstore.learning.spec import Curve
@@ -24,24 +25,38 @@ from patstore.runtime.progress import progress
 def fit(data: PairBatches, accelerator: str = "cpu", show_progress: bool = True) -> tuple[bytes, Curve]:
     """The model file with the lowest validation loss, and the loss curve."""
     best = _KeepBest(progress(None, "Training", data.settings.max_epochs) if show_progress else None)
-    with _quiet_lightning(), _one_torch_thread(), torch.random.fork_rng(devices=[]):
-        trainer = _trainer(data, accelerator, best)
-        module = SiameseModule.for_data(data)
-        torch.manual_seed(data.seed)
-        with _ordinary_signals():
-            trainer.fit(module, data)
+    module, stopping = (
+        SiameseModule.for_data(data),
+        EarlyStopping("val_loss", patience=data.settings.patience),
+    )
+    run_trainer(module, data, data.seed, accelerator, data.settings.max_epochs, [stopping, best])
     if best.weights is None:
         raise ModelError("Training diverged. Lower the recipe's learning_rate.")
     return best.weights, module.curve
 
 
-def _trainer(data: PairBatches, accelerator: str, best: Callback) -> Trainer:
+def run_trainer(
+    module: LightningModule,
+    data: PairBatches | DataLoader,
+    seed: int,
+    accelerator: str,
+    epochs: int,
+    callbacks: list[Callback],
+) -> None:
+    with _quiet_lightning(), _one_torch_thread(), torch.random.fork_rng(devices=[]):
+        trainer = _trainer(accelerator, epochs, callbacks)
+        torch.manual_seed(seed)
+        with _ordinary_signals():
+            trainer.fit(module, data)
+
+
+def _trainer(accelerator: str, epochs: int, callbacks: list[Callback]) -> Trainer:
     try:
         return Trainer(
             accelerator=accelerator,
             devices=1,
-            max_epochs=data.settings.max_epochs,
-            callbacks=[EarlyStopping("val_loss", patience=data.settings.patience), best],
+            max_epochs=epochs,
+            callbacks=callbacks,
             plugins=[LightningEnvironment()],  # One process, even inside a cluster's job.
             num_sanity_val_steps=0,
             logger=False,

@@ -68,7 +68,7 @@ class SiameseNetwork(nn.Module):
 
     def _layers(self, values: Tensor) -> Tensor:
         for linear, norm in zip(self.linears, self.norms, strict=False):
-            values = _dropout(norm(linear(values).relu_()), self.spec.network.dropout, self.training)
+            values = dropout(norm(linear(values).relu_()), self.spec.network.dropout, self.training)
         return self.linears[-1](values)
 
     def distance(self, left: Tensor, right: Tensor) -> Tensor:
@@ -116,11 +116,11 @@ class _Ensemble(nn.Module):
         self.bias = nn.Parameter(torch.zeros(members))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        values = _dropout(inputs[:, : self.hidden.in_features], self.dropout, self.training)
+        values = dropout(inputs[:, : self.hidden.in_features], self.dropout, self.training)
         return self.hidden(values).relu_() @ torch.block_diag(*self.weight).T + self.bias
 
 
-def _dropout(values: Tensor, share: float, training: bool) -> Tensor:
+def dropout(values: Tensor, share: float, training: bool) -> Tensor:
     """On a CPU, `nn.Dropout` spends longer drawing its mask than this network spends on its products."""
     if not (training and share):
         return values

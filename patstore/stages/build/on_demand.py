@@ -10,9 +10,11 @@ from patstore.config.settings import Recipe
 from patstore.errors import InputError, RecipeError
 from patstore.features import custom
 from patstore.features.building import CATALOGS, compute
-from patstore.features.catalog import BUILT_IN_SETS, CONTENT, FeatureSet
+from patstore.features.catalog import BUILT_IN_SETS, CONTENT, PIECE_SET, FeatureSet
 from patstore.mining.candidates import find_candidates
+from patstore.mining.figures import Windows
 from patstore.music.frames import SPAN, with_segment_ids
+from patstore.music.texture.lines import Lines
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
 from patstore.stages.build.stage import build, require_buildable
@@ -29,7 +31,7 @@ from patstore.store.derived.on_demand import (
     read_song_notes,
     scratch_copy,
 )
-from patstore.store.derived.segments import by_family, read_notes, read_segments, with_features
+from patstore.store.derived.segments import by_family, read_notes, read_pieces, read_segments, with_features
 from patstore.store.staleness import Family, backlog, pending_grouping, stored_families
 
 _SEGMENT = ("segment_id", *SPAN)
@@ -38,7 +40,7 @@ _READS_PATTERNS = re.compile(r"\b(mined_occurrences|occurrences|patterns)\b", re
 
 def features(store: Store, frame: pl.DataFrame, recipe: Recipe, workers: Workers) -> pl.DataFrame:
     """The frame, with every column of the recipe's sets. What must be grouped or built first is done in a copy."""
-    sets = custom.feature_sets(recipe.features)
+    sets = custom.feature_sets(recipe)
     with store.read() as connection:
         spans = checked_passages(connection, frame)
         if spans.is_empty() and recipe.features.custom:
@@ -78,6 +80,8 @@ class _Request:
         self.passages = described_passages(connection, spans)
         self.families = {family.name: family for family in stored_families(connection)}
         self.backlog = backlog(connection, recipe, sets)
+        pieces = [name for name, family in self.families.items() if family.is_piece(recipe)]
+        self.in_pieces = self.passages.filter(pl.col("family").is_in(pieces))
         self.unmined = self.families.keys() - mined_families(connection, recipe)
         self.found: dict[FeatureSet, pl.DataFrame] = {}
 
@@ -109,23 +113,26 @@ class _Request:
     def values(self) -> pl.DataFrame:
         """The features, row for row with the spans."""
         if self.spans.is_empty():
-            catalog = [feature for one in self.sets for feature in CATALOGS.get(one.name, [])]
+            catalog = [
+                feature for one in self.sets if one != PIECE_SET for feature in CATALOGS.get(one.name, [])
+            ]
             return pl.DataFrame(
                 schema={f.name: pl.Int32 if f.category == CONTENT else pl.Float32 for f in catalog}
             )
         for one in self.sets:
-            self.found[one] = self._of_set(one)
+            if (passages := self.in_pieces if one == PIECE_SET else self.passages).height:
+                self.found[one] = self._of_set(one, passages)
         require_distinct((one.name, name) for one, found in self.found.items() for name in found.columns[1:])
         rows = self.spans.join(self.passages, on=list(SPAN), maintain_order="left").select("segment_id")
         for found in self.found.values():
-            rows = rows.join(found, on="segment_id", maintain_order="left")
+            rows = rows.join(found, on="segment_id", how="left", maintain_order="left")
         return rows.drop("segment_id")
 
-    def _of_set(self, feature_set: FeatureSet) -> pl.DataFrame:
+    def _of_set(self, feature_set: FeatureSet, passages: pl.DataFrame) -> pl.DataFrame:
         stale = {item.family.name for item in self.backlog if feature_set in item.feature_sets}
         current = self.families.keys() - stale - (self.unmined if feature_set.definition else set())
         is_ready = pl.col("is_stored") & pl.col("family").is_in(list(current)).fill_null(False)
-        ready, missing = self.passages.filter(is_ready), self.passages.filter(~is_ready)
+        ready, missing = passages.filter(is_ready), passages.filter(~is_ready)
         parts = []
         if ready.height:
             columns = stored_columns(self.connection, [feature_set.name])
@@ -144,8 +151,13 @@ class _Request:
             return [compute(feature_set, notes, passages.select(_SEGMENT))]
         tasks = self._by_family(passages)
         light = sum(family.note_count + 300 for family in tasks) < LIGHT_NOTES
-        work = partial(_compute, feature_set)
-        return list(self.workers.map(work, tasks.values(), total=len(tasks), label="Features", light=light))
+        pieces = read_pieces(self.connection, [family.name for family in tasks if feature_set == PIECE_SET])
+        whole = ((*task, pieces.get(family.name)) for family, task in tasks.items())
+        return list(
+            self.workers.map(
+                partial(_compute, feature_set), whole, total=len(tasks), label="Features", light=light
+            )
+        )
 
     def _called(self, feature_set: FeatureSet, passages: pl.DataFrame) -> list[pl.DataFrame]:
         """A function may compare segments, so it gets all that `build` gives it, and then the others too."""
@@ -155,8 +167,13 @@ class _Request:
         parts = []
         for family, (notes, asked) in tasks.items():
             usual = stored[family.name]
-            if family.name in self.unmined and not family.is_piece(self.recipe):
-                _, spans = find_candidates(notes, self.recipe.candidates, self.recipe.mining)
+            if family.name in self.unmined:
+                if family.is_piece(self.recipe):
+                    spans = Windows(
+                        Lines(read_pieces(self.connection, [family.name])[family.name])
+                    ).candidate_spans()
+                else:
+                    _, spans = find_candidates(notes, self.recipe.candidates, self.recipe.mining)
                 usual = pl.concat([usual, with_segment_ids(spans, notes).select(_SEGMENT)])
             is_usual = pl.col("segment_id").is_in(usual["segment_id"].implode())
             for wanted in filter(len, (asked.filter(is_usual), asked.filter(~is_usual))):
@@ -186,8 +203,11 @@ class _Request:
         return {self.families[name]: (notes[name], asked[name]) for name in names}
 
 
-def _compute(feature_set: FeatureSet, task: tuple[pl.DataFrame, pl.DataFrame]) -> pl.DataFrame:
-    return compute(feature_set, *task)
+def _compute(
+    feature_set: FeatureSet, task: tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame | None]
+) -> pl.DataFrame:
+    notes, segments, piece_notes = task
+    return compute(feature_set, notes, segments, None if piece_notes is None else Windows(Lines(piece_notes)))
 
 
 def _beside(frame: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:

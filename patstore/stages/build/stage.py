@@ -12,11 +12,12 @@ from patstore.store.ledger import BatchedRun
 from patstore.store.staleness import Family, backlog
 
 MAX_FAMILY_NOTES = 100_000  # Mining takes time as the square of this, and features 10 kB of memory a note.
+MAX_PIECE_NOTES = 400_000  # In their melodies.
 
 
 def build(store: Store, recipe: Recipe, workers: Workers, quiet: bool = False) -> list[str]:
     """Returns the families that it worked on."""
-    sets = feature_sets(recipe.features)
+    sets = feature_sets(recipe)
     built_in, own = ([one for one in sets if bool(one.definition) == is_own] for is_own in (False, True))
     built: dict[str, None] = {}
     for _ in attempts(store):
@@ -44,6 +45,11 @@ def build(store: Store, recipe: Recipe, workers: Workers, quiet: bool = False) -
 
 def require_buildable(families: list[Family], recipe: Recipe) -> None:
     for family in families:
+        if family.note_count > MAX_PIECE_NOTES and family.is_piece(recipe):
+            raise InputError(
+                f"Family {family.name!r} has {family.note_count:,} notes, and the limit for pieces is "
+                f"{MAX_PIECE_NOTES:,}. Give each movement a file and a family of its own, as --family-from file does."
+            )
         if family.note_count > MAX_FAMILY_NOTES and not family.is_piece(recipe):
             raise InputError(
                 f"Family {family.name!r} has {family.note_count:,} notes, and the limit is {MAX_FAMILY_NOTES:,}. "

@@ -14,9 +14,9 @@ from patstore.runtime.progress import progress
 from patstore.runtime.workers import Workers
 from patstore.stages.batches import computed_batches
 from patstore.store.connection import Connection
-from patstore.store.derived.features import drop_outdated, ensure_table
+from patstore.store.derived.features import absent_from, drop_outdated, ensure_table, unmeasured
 from patstore.store.derived.invalidation import drop_discoveries_before, drop_mined, drop_segment_rows
-from patstore.store.derived.segments import batches, by_family, read_notes, read_segments
+from patstore.store.derived.segments import batches, by_family, read_notes, read_pieces, read_segments
 from patstore.store.ledger import BatchedRun, Run
 from patstore.store.queries import append
 from patstore.store.staleness import (
@@ -39,31 +39,27 @@ def build_built_in(
     """Mine the candidates, and compute the built-in feature sets. Says whether no family changed meanwhile."""
     with run.store.read() as connection:
         stale = {item.family: item for item in backlog(connection, recipe, sets)}
-        # A single piece has no candidates, and no segments until it is annotated or its motifs are found.
-        has_work = {family: bool(family.segment_count) or not family.is_piece(recipe) for family in stale}
-        idle = Snapshot(connection, [family for family in stale if not has_work[family]])
-        work = Snapshot(connection, [family for family in stale if has_work[family]])
+        work = Snapshot(connection, list(stale))
 
     def read_tasks(connection: Connection, families: list[Family]) -> list[BuildTask]:
         names = [family.name for family in families]
         notes = by_family(read_notes(connection, names), names)
-        segments = by_family(read_segments(connection, names), names)
+        stored = read_segments(connection, names)
+        segments = by_family(stored, names)
+        pieces = read_pieces(connection, [family.name for family in families if family.is_piece(recipe)])
+        lacking = {one: by_family(unmeasured(connection, one, stored), names) for one in sets}
         return [
             BuildTask(
                 notes[family.name],
+                pieces.get(family.name),
                 segments[family.name],
                 recipe,
-                stale[family].candidates and not family.is_piece(recipe),
-                sets,
-                stale[family].feature_sets,
+                stale[family].candidates,
+                {one: lacking[one][family.name] for one in sets if family.takes(one)},
             )
             for family in families
         ]
 
-    if idle.families:
-        with run.batch(is_last=ends_run and not work.families) as batch:
-            kept = idle.unchanged(batch.connection, idle.families)
-            _store(batch, recipe, sets, [stale[family] for family in kept], {})
     light = sum(family.note_count + 300 for family in work.families) < LIGHT_NOTES
     for built in computed_batches(
         run.store, work, read_tasks, build_family, workers, rows=_rows, label="Building families", light=light
@@ -71,7 +67,7 @@ def build_built_in(
         with run.batch(is_last=ends_run and work.is_ended_by(built)) as batch:
             kept = work.unchanged(batch.connection, list(built))
             _store(batch, recipe, sets, [stale[one] for one in kept], {one: built[one] for one in kept})
-    return not (idle.changed or work.changed)
+    return not work.changed
 
 
 def _rows(built: Built) -> int:
@@ -85,10 +81,6 @@ def _store(
     for feature_set in sets:
         drop_outdated(connection, feature_set)
         ensure_table(connection, feature_set, CATALOGS[feature_set.name])
-        replaced = [
-            f.name for f, result in built.items() if f.segment_count and feature_set in result.features
-        ]
-        drop_segment_rows(connection, feature_set.table, replaced)
     drop_mined(connection, recipe.name, mined)
 
     tables = defaultdict(list)
@@ -101,7 +93,11 @@ def _store(
         for feature_set, values in result.features.items():
             tables[feature_set.table].append(values)
     for table, frames in tables.items():
-        append(connection, table, pl.concat(frames, rechunk=True))
+        rows = pl.concat(frames, rechunk=True)
+        # Another `build` may have stored some meanwhile.
+        append(
+            connection, table, rows if table == "mined_occurrences" else absent_from(connection, table, rows)
+        )
 
     record_builds(connection, run.id, "candidates", recipe.name, candidates_signature(recipe), mined)
     for feature_set in sets:

@@ -11,6 +11,7 @@ from patstore.runtime.progress import counted, log
 from patstore.runtime.workers import Workers
 from patstore.stages.batches import attempts
 from patstore.stages.build.stage import build
+from patstore.stages.folds import annotated_families
 from patstore.store.connection import Connection, Store
 from patstore.store.derived.discoveries import has_all_motifs, in_use, sharing_little
 from patstore.store.derived.models import StoredModel, default_model, named_model, require_match
@@ -78,7 +79,7 @@ def discovery_signature(recipe: Recipe, model: StoredModel, top: int | None) -> 
 def planned(connection: Connection, recipe: Recipe, families: list[Family]) -> Snapshot:
     """A family that is no longer built has changed since `build`, just now."""
     work = Snapshot(connection, families, builds=True)
-    unbuilt = {item.family for item in backlog(connection, recipe, feature_sets(recipe.features))}
+    unbuilt = {item.family for item in backlog(connection, recipe, feature_sets(recipe))}
     work.changed |= unbuilt.intersection(families)
     return work
 
@@ -122,8 +123,9 @@ def model_for(store: Store, recipe: Recipe, name: str | None, workers: Workers) 
     build(store, recipe, workers)
     if model is None:
         with store.read() as connection:
-            if all(family.is_piece(recipe) for family in stored_families(connection)):
-                return named_model(connection, BUNDLED)  # It stands in, since single pieces need no model.
+            only_pieces = all(family.is_piece(recipe) for family in stored_families(connection))
+            if only_pieces and not annotated_families(connection):
+                return named_model(connection, BUNDLED)  # There is nothing to train another on.
         from patstore.stages.train.stage import train
 
         log.info("The %s recipe has no model yet, so one is trained.", recipe.name)

@@ -18,6 +18,8 @@ from patstore.store.derived.segments import (
     by_family,
     read_candidates,
     read_notes,
+    read_piece_features,
+    read_pieces,
     with_features,
 )
 from patstore.store.ledger import Run, next_ids
@@ -32,11 +34,11 @@ def find_motifs(
     connection: Connection,
     families: list[Family],
     recipe: Recipe,
-    model: StoredModel | None,
+    model: StoredModel,
     top: int | None,
     workers: Workers,
 ) -> Iterator[Discovered]:
-    """Each family's motifs in turn. `evaluate` scores exactly these. Single pieces need no model."""
+    """Each family's motifs in turn. `evaluate` scores exactly these."""
     tasks = (
         task for batch in batches(families) for task in _read_tasks(recipe, model, top, connection, batch)
     )
@@ -54,23 +56,20 @@ def found_batches(
 
 
 def _read_tasks(
-    recipe: Recipe, model: StoredModel | None, top: int | None, connection: Connection, families: list[Family]
+    recipe: Recipe, model: StoredModel, top: int | None, connection: Connection, families: list[Family]
 ) -> list[DiscoveryTask]:
-    spec = model.spec if model else None
     names = [family.name for family in families]
     notes = by_family(read_notes(connection, names), names)
-    candidates = {}
-    if spec and (grouped := [family.name for family in families if not family.is_piece(recipe)]):
-        found = with_features(connection, read_candidates(connection, grouped, recipe), spec.columns)
-        candidates = by_family(found, grouped)
-    return [
-        DiscoveryTask(
-            notes[name],
-            candidates.get(name),
-            model.weights if model else b"",
-            recipe,
-            top,
+    pieces = read_pieces(connection, [family.name for family in families if family.is_piece(recipe)])
+    candidates: dict[str, pl.DataFrame] = {}
+    if tunes := [name for name in names if name not in pieces]:
+        candidates |= by_family(
+            with_features(connection, read_candidates(connection, tunes, recipe), model.spec.columns), tunes
         )
+    if pieces:
+        candidates |= read_piece_features(connection, list(pieces), model.piece_spec)
+    return [
+        DiscoveryTask(notes[name], pieces.get(name), candidates[name], model.weights, recipe, top)
         for name in names
     ]
 
@@ -94,8 +93,8 @@ def store_found(
     """Store the motifs of the families that haven't changed since, and return how many."""
     if not (families := work.unchanged(run.connection, list(found))):
         return 0
-    read_sets = list(model.spec.versions)
-    sets = [[] if family.is_piece(recipe) else read_sets for family in families]
+    of_pieces, of_tunes = list(model.piece_spec.versions), list(model.spec.versions)
+    sets = [of_pieces if family.is_piece(recipe) else of_tunes for family in families]
     rows = pl.DataFrame(
         {
             "family": [family.name for family in families],
@@ -138,9 +137,18 @@ def _store(run: Run, found: dict[str, Discovered]) -> int:
     append(
         run.connection,
         "clusters",
-        members.select("run_id", "cluster_id", "segment_id", "distance", "is_prototype"),
+        members.select(
+            "run_id",
+            "cluster_id",
+            "segment_id",
+            "distance",
+            "is_prototype",
+            "transformation",
+            "transposition",
+            "note_ids",
+        ),
     )
 
-    # A single piece's occurrences, and a long figure's exact repeats, weren't candidates.
+    # Most of a piece's occurrences, and a long figure's exact repeats, weren't candidates.
     add_segments(run.connection, motifs.select("segment_id", *SPAN).unique())
     return facts.height

@@ -6,17 +6,24 @@ from pathlib import Path
 import polars as pl
 
 from patstore.config.settings import Recipe
-from patstore.errors import InputError, ModelError
-from patstore.evaluation.mirex import discovery_scores
+from patstore.errors import InputError
+from patstore.evaluation.truth import Truth
 from patstore.music.frames import SPAN
 from patstore.runtime.progress import progress
 from patstore.runtime.workers import Workers
 from patstore.stages.discover.work import find_motifs
 from patstore.stages.train.training_set import trivial_occurrences
-from patstore.store.connection import Store
+from patstore.store.connection import Connection, Store
 from patstore.store.corpus.songs import notes_and_bars, song_rows
 from patstore.store.derived.models import StoredModel
-from patstore.store.derived.segments import by_family, read_annotated, read_notes, with_features
+from patstore.store.derived.segments import (
+    by_family,
+    read_annotated,
+    read_annotated_notes,
+    read_notes,
+    read_pieces,
+    with_features,
+)
 from patstore.store.staleness import Family
 
 _METRICS = pl.Schema(
@@ -29,6 +36,8 @@ _METRICS = pl.Schema(
         "value": pl.Float64,
     }
 )
+# Corpora of pieces annotate some kinds only.
+_KINDS = {"themes": ["theme"], "themes+motifs": ["theme", "motif"], "sections+themes": ["section", "theme"]}
 _Scored = tuple[str, str, int, str | None, dict[str, float]]
 
 
@@ -37,7 +46,7 @@ def score_discovery(
     recipe: Recipe,
     miner: Recipe,
     folds: list[list[Family]],
-    models: list[StoredModel | None],
+    models: list[StoredModel],
     workers: Workers,
 ) -> pl.DataFrame:
     from patstore.evaluation.baselines import discovery_baselines
@@ -50,18 +59,26 @@ def score_discovery(
         with store.read() as connection:
             found = list(find_motifs(connection, families, recipe, model, None, workers))
             notes = by_family(read_notes(connection, names), names)
-            truth = by_family(read_annotated(connection, names), names)
-        for name, result in zip(names, found, strict=True):
+            truths = _truths(connection, families)
+        for family, result in zip(families, found, strict=True):
+            name, motifs = family.name, result.motifs.rename({"rank": "pattern"})
+            answers = [("embedding", setting, motifs)]
+            if family.is_piece(recipe):
+                answers += [
+                    ("embedding", label, motifs.filter(pl.col("kind").is_in(kinds)))
+                    for label, kinds in _KINDS.items()
+                ]
             mined = mine(notes[name], miner.candidates, miner.mining)
-            answers = [("embedding", setting, result.motifs.rename({"rank": "pattern"}))]
             answers += discovery_baselines(notes[name], mined, miner.discovery)
-            for method, variant, patterns in answers:
-                scored.append((method, variant, fold, name, discovery_scores(truth[name], patterns)))
+            scored += [
+                (method, variant, fold, name, truths[name].scores(patterns))
+                for method, variant, patterns in answers
+            ]
     return _metrics(scored)
 
 
 def score_clustering(
-    store: Store, recipe: Recipe, miner: Recipe, folds: list[list[Family]], models: list[StoredModel | None]
+    store: Store, recipe: Recipe, miner: Recipe, folds: list[list[Family]], models: list[StoredModel]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The metrics and the k-distance curves."""
     from patstore.evaluation.clustering import TRIVIAL
@@ -72,8 +89,6 @@ def score_clustering(
     scored: list[_Scored] = []
     curves = []
     for fold, (families, model) in enumerate(zip(progress(folds, "Scoring folds"), models, strict=True)):
-        if model is None:
-            raise ModelError("The clustering protocol needs a model.")
         names = [family.name for family in families]
         with store.read() as connection:
             annotated = read_annotated(connection, names)
@@ -105,14 +120,22 @@ def score_file(store: Store, folds: list[list[Family]], path: Path) -> pl.DataFr
         songs = pl.DataFrame(
             song_rows(connection, ["song_id", "family"]), ["song_id", "family"], orient="row"
         )
-        motifs = read_motifs(path, *notes_and_bars(connection, songs["song_id"]))
+        truths = _truths(connection, [family for families in folds for family in families])
+        scores = {song: piece for truth in truths.values() for song, piece in truth.pieces_by_song().items()}
+        motifs = read_motifs(path, *notes_and_bars(connection, songs["song_id"]), scores)
         found = by_family(motifs.join(songs, on="song_id"), names)
-        truth = by_family(read_annotated(connection, names), names)
     return _metrics(
-        ("file", path.name, fold, family.name, discovery_scores(truth[family.name], found[family.name]))
+        ("file", path.name, fold, family.name, truths[family.name].scores(found[family.name]))
         for fold, families in enumerate(folds)
         for family in families
     )
+
+
+def _truths(connection: Connection, families: list[Family]) -> dict[str, Truth]:
+    names, pieces = [one.name for one in families], [one.name for one in families if one.is_of_pieces]
+    annotated = by_family(read_annotated(connection, names), names) | read_annotated_notes(connection, pieces)
+    notes = read_pieces(connection, pieces)
+    return {name: Truth(annotated[name], notes.get(name)) for name in names}
 
 
 def _metrics(scored: Iterable[_Scored]) -> pl.DataFrame:

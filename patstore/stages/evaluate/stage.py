@@ -10,8 +10,7 @@ import polars as pl
 from patstore.config.recipes import load_recipe
 from patstore.config.settings import Recipe
 from patstore.errors import InputError, ModelError
-from patstore.learning.spec import Curve
-from patstore.learning.training.examples import TrainingSet
+from patstore.learning.spec import BUNDLED, Curve
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
 from patstore.stages.build.stage import build
@@ -19,8 +18,9 @@ from patstore.stages.discover.stage import model_for
 from patstore.stages.evaluate import protocols
 from patstore.stages.folds import annotated_families, deal_folds, require_folds
 from patstore.stages.group import group_songs
+from patstore.stages.train.course import Course, read_course, run_course
 from patstore.stages.train.stage import require_seed
-from patstore.stages.train.training_set import read_training_set
+from patstore.stages.train.training_set import piece_annotations
 from patstore.store.connection import Store
 from patstore.store.derived.models import StoredModel, add_losses, read_scores
 from patstore.store.ledger import now, recorded_run
@@ -115,15 +115,21 @@ def _annotated_families(store: Store) -> list[Family]:
 
 def _fold_models(
     store: Store, recipe: Recipe, trial: Trial, folds: list[list[Family]], protocol: str, workers: Workers
-) -> tuple[list[StoredModel | None], list[Curve]]:
+) -> tuple[list[StoredModel], list[Curve]]:
     """For each fold, a model that has seen none of its families, unless one was named."""
-    if trial.model:
-        log.info(
-            "Model %s is scored as it is. On families that it was trained on, that flatters.", trial.model
-        )
-        return [model_for(store, recipe, trial.model, workers)] * len(folds), []
-    if protocol == "discovery" and all(family.is_piece(recipe) for fold in folds for family in fold):
-        return [None] * len(folds), []
+    name = trial.model
+    if (
+        not name
+        and protocol == "discovery"
+        and all(family.is_piece(recipe) for fold in folds for family in fold)
+    ):
+        with store.read() as connection:
+            usable = piece_annotations(connection, recipe).keys()
+        if any(usable <= {family.name for family in fold} for fold in folds):
+            name = BUNDLED  # A fold would leave nothing to train on.
+    if name:
+        log.info("Model %s is scored as it is. On families that it was trained on, that flatters.", name)
+        return [model_for(store, recipe, name, workers)] * len(folds), []
     if len(folds) < 2:
         raise ModelError(
             "Cross-validation needs annotations in at least two families. `--model` scores one as it is."
@@ -136,27 +142,28 @@ def _fold_models(
             "Give both the same families, or score a model there with --model."
         )
 
-    def training_sets() -> Iterator[TrainingSet]:
+    leaning = []
+
+    def courses() -> Iterator[Course]:
         for number, fold in enumerate(folds):
             others = everyone - {family.name for family in fold}
+            pieces = [protocol == "discovery" and family.is_piece(recipe) for family in fold]
             try:
                 with store.read() as connection:
-                    training_set = read_training_set(connection, recipe, trial.seed, others)
+                    course = read_course(connection, recipe, trial.seed, others, needs_tunes=not all(pieces))
             except ModelError as error:
                 raise ModelError(f"Too little is left when fold {number} is held out. {error}") from None
-            yield training_set
+            leaning.append(any(pieces) and course.leans_on_bundled)
+            yield course if any(pieces) else replace(course, pieces=[])
 
-    fit = partial(_fit_fold, recipe, trial)
+    fit = partial(run_course, accelerator=trial.accelerator, show_progress=False)
     light = trial.accelerator != "cpu"
-    fitted = list(workers.map(fit, training_sets(), total=len(folds), label="Training folds", light=light))
+    fitted = list(workers.map(fit, courses(), total=len(folds), label="Training folds", light=light))
+    if any(leaning):
+        log.info(
+            "The pieces have few patterns, so training went on from the bundled model, which has seen BPS-Motif."
+        )
     return [StoredModel("fold", weights) for weights, _ in fitted], [curve for _, curve in fitted]
-
-
-def _fit_fold(recipe: Recipe, trial: Trial, training_set: TrainingSet) -> tuple[bytes, Curve]:
-    from patstore.learning.training.datamodule import PairBatches
-    from patstore.learning.training.fitting import fit
-
-    return fit(PairBatches(training_set, recipe.training, trial.seed), trial.accelerator, show_progress=False)
 
 
 def _plot(store: Store, run_id: int, k_distances: pl.DataFrame) -> Path | None:

@@ -125,7 +125,7 @@ def _motif(connection: Connection, subject: Subject, width: float) -> tuple[Shee
     about += (
         "." if subject.songs or len(excerpts) == rows.height else f", of which {len(excerpts)} are shown."
     )
-    title = f"{(row.get('kind') or 'motif').capitalize()} {row['rank']}: {_with_signs(row['name'])}"
+    title = f"{row['kind'].capitalize()} {row['rank']}: {_with_signs(row['name'])}"
     return passages_figure(title, about, excerpts, width), row["run_id"]
 
 

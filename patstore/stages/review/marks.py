@@ -83,7 +83,10 @@ def mark(
         made = Mark(
             run.id, action, family, pattern, _DESCRIPTIONS[action].format(pattern=pattern, place=place)
         )
-        marks.add_mark(connection, made, annotator, *_statement(action, annotator, of_pattern, shown, given))
+        note_sets = marks.note_sets_at(connection, family, shown)
+        marks.add_mark(
+            connection, made, annotator, *_statement(action, annotator, of_pattern, shown, given), note_sets
+        )
     return made
 
 

@@ -19,7 +19,7 @@ def retrain(store: Store, recipe: Recipe | None, name: str | None, workers: Work
         recipe, parent_name, top = in_use(connection, recipe)
     parent = model_for(store, recipe, parent_name, workers)
     started_at = now()
-    tuned = StoredModel("tuned", fitted_to_marks(store, parent))
+    tuned = StoredModel("tuned", fitted_to_marks(store, recipe, parent))
     with store.read() as connection:
         work = planned(connection, recipe, stored_families(connection))
     ranked = list(found_batches(store, work, recipe, tuned, top, workers))

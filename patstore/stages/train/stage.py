@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from patstore.config.settings import Recipe
 from patstore.errors import InputError, ModelError
 from patstore.learning.conflicts import conflicts
-from patstore.runtime.progress import log
+from patstore.learning.spec import BUNDLED
+from patstore.runtime.progress import counted, log
 from patstore.runtime.workers import Workers
 from patstore.stages.build.stage import build
 from patstore.store.connection import Connection, Store
@@ -18,10 +19,12 @@ from patstore.store.derived.models import (
     add_model,
     named_model,
     require_free_name,
+    require_match,
     require_versions,
 )
 from patstore.store.derived.segments import marked_motifs, with_features
 from patstore.store.ledger import now, recorded_run
+from patstore.store.staleness import stored_families
 
 if TYPE_CHECKING:
     from patstore.learning.training.module import SiameseModule
@@ -40,7 +43,12 @@ def train(
     accelerator: str = "cpu",
 ) -> StoredModel:
     """Train on the annotations from tables, then fit the taste to the marks. Either may be missing."""
-    from patstore.stages.train.training_set import read_training_set, trainable_annotations
+    from patstore.stages.train.course import read_course, run_course
+    from patstore.stages.train.training_set import (
+        annotations_or_marks,
+        piece_annotations,
+        trainable_annotations,
+    )
 
     started_at = now()
     require_seed(seed)
@@ -50,62 +58,73 @@ def train(
     build(store, recipe, workers)
     with store.read() as connection:
         is_marked = not marked_motifs(connection)[0].is_empty()
-        if parent:
+        of_tunes, of_pieces = (
+            trainable_annotations(connection, recipe).height,
+            piece_annotations(connection, recipe),
+        )
+        if parent and (of_tunes or not of_pieces):
             require_start(connection, parent, recipe)
-        only_marks = is_marked and trainable_annotations(connection, recipe).is_empty()
-    if parent and parent.spec.network.significance_width and only_marks:
-        return _tune_to_marks(store, recipe, parent, name)
+        elif parent:
+            require_match(connection, parent, recipe)
+        elif is_marked and not of_pieces and annotations_or_marks(connection, recipe).is_empty():
+            parent = named_model(connection, BUNDLED)  # All the marks are on pieces.
+    if parent and parent.spec.network.significance_width and is_marked and not (of_tunes or of_pieces):
+        weights = fitted_to_marks(store, recipe, parent)
+        return save_model(store, recipe, weights, name=name, parent=parent.name, started_at=started_at)
     with store.read() as connection:
-        training_set = read_training_set(connection, recipe, seed, spec=parent.spec if parent else None)
+        course = read_course(connection, recipe, seed, start=parent)
 
-    if not parent and (patterns := training_set.pattern_count) < _FEW_PATTERNS:
+    if not parent and course.tunes and (patterns := course.tunes.pattern_count) < _FEW_PATTERNS:
         log.warning(
             "%d patterns are few to train on from scratch, and the newest model is the one that gets used. "
             "Compare it with `discover --model bundled`; marks and `retrain` need far fewer examples.",
             patterns,
         )
-
-    from patstore.learning.training.datamodule import PairBatches
-    from patstore.learning.training.fitting import fit
-
-    weights, curve = fit(
-        PairBatches(training_set, recipe.training, seed, parent.weights if parent else None), accelerator
-    )
-    if is_marked and training_set.spec.network.significance_width:
-        weights = fitted_to_marks(store, StoredModel("trained", weights))
+    if course.pieces:
+        going_on = ", going on from the bundled model" * (course.leans_on_bundled and not parent)
+        log.info("Training on the patterns of %s%s.", counted(len(course.pieces), "piece"), going_on)
+    weights, curve = run_course(course, accelerator)
+    if is_marked and (trained := StoredModel("trained", weights)).spec.network.significance_width:
+        weights = fitted_to_marks(store, recipe, trained)
     return save_model(
         store, recipe, weights, name=name, parent=start, seed=seed, curve=curve, started_at=started_at
     )
 
 
-def _tune_to_marks(store: Store, recipe: Recipe, parent: StoredModel, name: str | None) -> StoredModel:
-    """Fit a model's taste to the marks, and store it as a new model. The warehouse must be built."""
-    started_at = now()
-    return save_model(
-        store, recipe, fitted_to_marks(store, parent), name=name, parent=parent.name, started_at=started_at
-    )
+def fitted_to_marks(store: Store, recipe: Recipe, stored: StoredModel) -> bytes:
+    """The model's file, with its tastes in tunes and in pieces fitted to the marks. It needs no Lightning."""
+    import polars as pl
 
-
-def fitted_to_marks(store: Store, model: StoredModel) -> bytes:
-    """The model's file, with its taste fitted to all the marks that hold now. It needs no Lightning."""
     from patstore.learning.model import Model
+    from patstore.learning.pieces import PieceModel, commonest_figures
     from patstore.learning.taste import with_taste
     from patstore.runtime.threads import one_thread
 
-    if not model.spec.network.significance_width:
+    if not stored.spec.network.significance_width:
         raise ModelError(
-            f"Model {model.name} learns no significance, so marks can't tune it. Use the default recipe."
+            f"Model {stored.name} learns no significance, so marks can't tune it. Use the default recipe."
         )
     with store.read() as connection:
-        marked, unmarked = (
-            with_features(connection, rows, model.spec.columns) for rows in marked_motifs(connection)
+        rows = marked_motifs(connection)
+        is_piece = pl.col("family").is_in(
+            [one.name for one in stored_families(connection) if one.is_piece(recipe)]
         )
-    if marked.is_empty() and not model.spec.mark_count:
+        of_tunes = [with_features(connection, each.filter(~is_piece), stored.spec.columns) for each in rows]
+        of_pieces = [each.filter(is_piece) for each in rows]
+        if has_piece_marks := of_pieces[0].height > 0:
+            of_pieces = [
+                commonest_figures(with_features(connection, each, stored.piece_spec.columns))
+                for each in of_pieces
+            ]
+    if rows[0].is_empty() and not stored.has_taste:
         raise ModelError(
             "There are no marks to learn from. Mark some motifs with `patstore mark` or `patstore serve`."
         )
     with one_thread():
-        return with_taste(Model.from_bytes(model.weights), marked, unmarked).to_bytes()
+        model = with_taste(Model.from_bytes(stored.weights), *of_tunes)
+        if has_piece_marks or model.piece:
+            model = with_taste(PieceModel.of(model), *of_pieces).put_in(model)
+    return model.to_bytes()
 
 
 def save_model(

@@ -1,6 +1,7 @@
 """Reading what a training run needs, and no more: the examples are chosen first, then their features read."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from itertools import accumulate
 from random import Random
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from patstore.config.settings import Recipe
 from patstore.learning.background import ContentCounts
-from patstore.learning.spec import ModelSpec
+from patstore.learning.spec import ModelSpec, PieceSpec
 from patstore.learning.training.examples import (
     TrainingSet,
     significant_examples,
@@ -16,20 +17,60 @@ from patstore.learning.training.examples import (
     with_unannotated,
 )
 from patstore.music.passages import Passages
+from patstore.stages.folds import annotated_families
 from patstore.store.connection import Connection
 from patstore.store.corpus.songs import song_rows
 from patstore.store.derived.features import read_catalog
 from patstore.store.derived.segments import (
     by_family,
     read_annotated,
+    read_annotated_notes,
     read_candidates,
     read_mined,
     read_notes,
+    read_piece_features,
+    read_pieces,
     with_features,
 )
 from patstore.store.staleness import stored_families
 
 _MOST_FURTHER_NOTES = 1_000_000
+_MOST_PATTERN_NOTES = 48
+
+
+@dataclass(frozen=True)
+class AnnotatedPiece:
+    notes: pl.DataFrame  # Its rows of `piece_notes`.
+    features: pl.DataFrame  # Of its segments.
+    annotated: pl.DataFrame  # A row an occurrence, with `pattern`, `piece_id` and `note_ids`.
+
+
+def piece_annotations(
+    connection: Connection, recipe: Recipe, families: Collection[str] | None = None
+) -> dict[str, pl.DataFrame]:
+    """By family, the patterns of pieces that can be learned from: those that recur, and are no sections."""
+    names = [
+        one.name
+        for one in annotated_families(connection)
+        if one.is_piece(recipe) and (families is None or one.name in families)
+    ]
+    is_usable = (pl.len().over("pattern") > 1) & (
+        pl.col("note_ids").list.len().median().over("pattern") <= _MOST_PATTERN_NOTES
+    )
+    usable = {name: rows.filter(is_usable) for name, rows in read_annotated_notes(connection, names).items()}
+    return {name: rows for name, rows in usable.items() if rows.height}
+
+
+def read_annotated_pieces(
+    connection: Connection, annotated: dict[str, pl.DataFrame], spec: PieceSpec
+) -> list[AnnotatedPiece]:
+    if not annotated:
+        return []
+    notes, features = (
+        read_pieces(connection, list(annotated)),
+        read_piece_features(connection, list(annotated), spec),
+    )
+    return [AnnotatedPiece(notes[name], features[name], rows) for name, rows in annotated.items()]
 
 
 def trainable_annotations(

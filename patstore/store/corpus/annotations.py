@@ -115,7 +115,7 @@ def move_annotations(
     assigned = ", ".join(f"{name} = new_{name}" for name in fields)
     same = " and ".join(f"old.{name} is not distinct from moves.{name}" for name in fields)
     for table in tables:
-        spans_only = " and note_set is null" * (table == "annotations" and fields == Place._fields)
+        spans_only = " and note_set is null" * (fields == Place._fields)
         connection.execute(f"update {table} as old set {assigned} from moves where {same}{spans_only}")
     add_annotated_segments(connection)
 

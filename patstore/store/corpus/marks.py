@@ -1,17 +1,17 @@
 """Marks in the warehouse: reading, writing and undoing them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
 from patstore.errors import InputError
 from patstore.store.connection import Connection
-from patstore.store.corpus.annotations import Place, add_annotated_segments, frame_of
+from patstore.store.corpus.annotations import Place, SetPlace, add_annotated_segments, frame_of
 from patstore.store.ledger import next_ids
 from patstore.store.queries import append, script
 
 Passage = tuple[str, int, int]
-_COLUMNS = ("pattern", "label", "annotator", "mark_id", "mark_role", "passage_id", *Place._fields)
+_COLUMNS = ("pattern", "label", "annotator", "mark_id", "mark_role", "passage_id", *SetPlace._fields)
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class MarkRow(NamedTuple):
     role: str
     passage_id: int
     place: Place
+    note_set: str | None  # In a piece, where the notes are others than those of the place.
+    lacks_notes: bool
 
 
 def stored_marks(connection: Connection) -> list[Mark]:
@@ -46,7 +48,7 @@ def stored_marks(connection: Connection) -> list[Mark]:
 def mark_rows(connection: Connection) -> list[MarkRow]:
     """The oldest first."""
     rows = connection.execute(script("mark_rows")).fetchall()
-    return [MarkRow._make([*row[:8], Place(*row[8:])]) for row in rows]
+    return [MarkRow._make([*row[:8], Place(*row[8:13]), *row[13:]]) for row in rows]
 
 
 def table_patterns(connection: Connection, family: str) -> set[str]:
@@ -59,6 +61,14 @@ def pattern_of(connection: Connection, places: Sequence[Place]) -> str | None:
     return next((row[0] for row in connection.execute(script("pattern_of_passages")).fetchall()), None)
 
 
+def note_sets_at(connection: Connection, family: str, places: Sequence[Place]) -> dict[Passage, str]:
+    """Of the passages that stand for other notes than their own, in the motif that has most of them."""
+    connection.register("seen", frame_of(places, Place._fields).to_arrow())
+    return {
+        row[:3]: row[3] for row in connection.execute(script("note_sets_of_passages"), [family]).fetchall()
+    }
+
+
 def add_mark(
     connection: Connection,
     mark: Mark,
@@ -66,8 +76,14 @@ def add_mark(
     label: str,
     roles: dict[Place, str],
     replaced: Sequence[MarkRow],
+    note_sets: Mapping[Passage, str],
 ) -> None:
-    """Label passages of a pattern, in place of some of the annotator's earlier rows."""
+    """Label passages of a pattern, in place of some of the annotator's earlier rows.
+
+    `note_sets` has the notes of those that are occurrences in a piece.
+    """
+    sets = {place: (note_sets.get(place[:3]), False) for place in roles}
+    sets |= {row.place: (row.note_set, row.lacks_notes) for row in replaced if row.note_set}
     columns, chosen, row_ids = (
         ", ".join(_COLUMNS),
         "rowid in (select unnest($1::bigint[]))",
@@ -81,7 +97,17 @@ def add_mark(
     # A passage keeps its id, so that a pattern keeps its `motif_id`.
     kept = {row.place[:4]: row.passage_id for row in replaced}
     rows = [
-        ("mark", mark.pattern, label, annotator, mark.mark_id, role, kept.get(place[:4], fresh), *place)
+        (
+            "mark",
+            mark.pattern,
+            label,
+            annotator,
+            mark.mark_id,
+            role,
+            kept.get(place[:4], fresh),
+            *place,
+            *sets[place],
+        )
         for (place, role), fresh in zip(
             roles.items(), next_ids(connection, "motif_ids", len(roles)), strict=True
         )

@@ -70,4 +70,6 @@ def follow_note_sets(connection: Connection, song_ids: Iterable[str]) -> None:
     if rows := connection.execute(script("note_sets_of_pieces")).fetchall():
         placer = SetPlacer(connection, (row[0] for row in rows))
         places = [SetPlace(*row[1:]) for row in rows]
-        move_annotations(connection, ["annotations"], [(old, placer.follow(old)) for old in places])
+        move_annotations(
+            connection, ["replaced_annotations", "annotations"], [(old, placer.follow(old)) for old in places]
+        )

@@ -42,6 +42,14 @@ def read_motifs(connection: Connection) -> "pl.DataFrame":
     return connection.sql("from motifs order by family, rank, song_id, first_note, last_note").pl()
 
 
+def read_places(connection: Connection, families: list[str]) -> "pl.DataFrame":
+    query = """
+        select family, motif_places.* from motifs join motif_places using (occurrence_id)
+        where list_contains(?, family)
+    """
+    return connection.sql(query, params=[families]).order("family, piece_id, onset, occurrence_id").pl()
+
+
 def motif_passages(connection: Connection, motif_id: int) -> list[tuple[Any, ...]]:
     """Rows of the family, the motif's name, its marked pattern and a passage, the prototype first."""
     if rows := connection.execute(script("motif_passages"), [str(motif_id)]).fetchall():

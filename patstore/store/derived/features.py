@@ -1,6 +1,7 @@
 """Feature tables and their catalog."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from patstore.errors import RecipeError
 from patstore.features.catalog import CONTENT, Feature, FeatureSet
@@ -9,9 +10,12 @@ from patstore.store.connection import Connection
 from patstore.store.derived.invalidation import drop_discoveries
 from patstore.store.schema import comment, identifier
 
+if TYPE_CHECKING:
+    import polars as pl
+
 
 def read_catalog(connection: Connection) -> list[CatalogRow]:
-    order = "feature_set != 'paper', feature_set != 'family', feature_set, position"
+    order = "feature_set != 'paper', feature_set != 'family', feature_set != 'piece', feature_set, position"
     rows = connection.table("feature_catalog").order(order).select(*CatalogRow._fields).fetchall()
     return [CatalogRow(*row) for row in rows]
 
@@ -73,3 +77,19 @@ def ensure_table(connection: Connection, feature_set: FeatureSet, features: Sequ
             [feature.key_dependent for feature in features],
         ],
     )
+
+
+def unmeasured(connection: Connection, feature_set: FeatureSet, segments: "pl.DataFrame") -> "pl.DataFrame":
+    """The rows of `segments` that have no values of this version of the set."""
+    query = "from feature_catalog where feature_set = ? and version = ? limit 1"
+    is_stored = connection.execute(query, [feature_set.name, feature_set.version]).fetchall()
+    return absent_from(connection, feature_set.table, segments) if is_stored else segments
+
+
+def absent_from(connection: Connection, table: str, rows: "pl.DataFrame") -> "pl.DataFrame":
+    """The rows whose `segment_id` the table lacks."""
+    connection.register("wanted", rows.select("segment_id").to_arrow())
+    found = connection.sql(
+        f"select segment_id from {identifier(table)} semi join wanted using (segment_id)"
+    ).pl()
+    return rows.join(found, on="segment_id", how="anti", maintain_order="left") if found.height else rows

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 from patstore.config.recipes import load_recipe, recorded_recipe
 from patstore.config.settings import FeatureSettings, NetworkSettings, Recipe
 from patstore.errors import ModelError
+from patstore.features.catalog import PIECE_SET
 from patstore.learning.conflicts import as_served_by
 from patstore.learning.encoders.own import identity, require_file
-from patstore.learning.spec import BUNDLED, BUNDLED_FILE, ModelSpec
+from patstore.learning.spec import BUNDLED, BUNDLED_FILE, ModelSpec, PieceSpec
 from patstore.store.connection import Connection
 from patstore.store.ledger import Run
 from patstore.store.queries import script
@@ -37,6 +38,23 @@ class StoredModel:
             return ModelSpec.of_file(self.weights)
         except ModelError as error:
             raise self._unusable(error) from None
+
+    @property
+    def piece_spec(self) -> PieceSpec:
+        """Its own, or else that of the bundled model, which then serves its pieces."""
+        spec = PieceSpec.of_file(self.weights) or PieceSpec.of_file(BUNDLED_FILE.read_bytes())
+        assert spec
+        return spec
+
+    @property
+    def has_taste(self) -> bool:
+        return bool(self.spec.mark_count or self.piece_spec.mark_count)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of the feature sets that it was trained on."""
+        own = self.spec.versions
+        return own | (piece.versions if (piece := PieceSpec.of_file(self.weights)) else {})
 
     @property
     def digest(self) -> str:
@@ -66,7 +84,7 @@ def trained_models(connection: Connection) -> list[tuple[str, str, int]]:
 def is_tuned(connection: Connection) -> bool:
     """Whether any family's motifs were ranked to a taste, which retraining without marks would forget."""
     query = "select name, weights from models where name in (select model from newest_discoveries)"
-    return any(StoredModel(*row).spec.mark_count for row in connection.execute(query).fetchall())
+    return any(StoredModel(*row).has_taste for row in connection.execute(query).fetchall())
 
 
 def named_model(connection: Connection, name: str) -> StoredModel:
@@ -114,8 +132,8 @@ def require_match(connection: Connection, model: StoredModel, recipe: Recipe) ->
     """Refuse a model that can't run, or not on the features that the recipe builds and the warehouse has."""
     model.require_runnable()
     require_encoder(model, recipe)
-    for name in model.spec.versions:
-        if name not in (*recipe.features.sets, *recipe.features.custom):
+    for name in model.versions:
+        if name not in (PIECE_SET.name, *recipe.features.sets, *recipe.features.custom):
             raise ModelError(
                 f"Model {model.name} needs the feature set {name}, which the {recipe.name} recipe doesn't build. "
                 "Name the model's own recipe with --pipeline."
@@ -136,7 +154,7 @@ def require_encoder(model: StoredModel, recipe: Recipe) -> None:
 
 def require_versions(connection: Connection, model: StoredModel) -> None:
     stored = dict(connection.execute("select distinct feature_set, version from feature_catalog").fetchall())
-    for name, version in model.spec.versions.items():
+    for name, version in model.versions.items():
         if stored.get(name, version) != version:
             raise ModelError(
                 f"Model {model.name} was trained on version {version} of the feature set {name}, and the "

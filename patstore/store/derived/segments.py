@@ -5,14 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from patstore.config.settings import MIN_NOTES, Recipe
-from patstore.features.catalog import FeatureSet
+from patstore.features.catalog import PIECE_SET, FeatureSet
+from patstore.learning.spec import PieceSpec
 from patstore.music.frames import NOTES
 from patstore.store.connection import Connection
+from patstore.store.derived.features import stored_columns
 from patstore.store.queries import script
 from patstore.store.schema import identifier
 from patstore.store.staleness import Family
 
 _BATCH_NOTES = 20_000  # About 200 MB of features.
+_PLAIN_NAME = pl.lit(pl.Series(["C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B"])).gather(
+    pl.col("pitch") % 12
+)
 _SONGS = "(select * from songs where family in (select unnest($families)))"
 
 
@@ -40,6 +45,27 @@ def read_notes(connection: Connection, families: Sequence[str]) -> pl.DataFrame:
     query = f"select family, song_key, has_rhythm, notes.* from notes join {_SONGS} using (song_id)"
     notes = connection.sql(query, params={"families": families}).pl()
     return notes.select("family", "song_key", "has_rhythm", *NOTES).sort("song_id", "note_index")
+
+
+def read_pieces(connection: Connection, families: Sequence[str]) -> dict[str, pl.DataFrame]:
+    """Each family's rows of `piece_notes`, with a `note_name` for each."""
+    if not families:
+        return {}
+    notes = _of_pieces(connection, families, "notes_of_pieces")
+    return by_family(notes.with_columns(pl.col("note_name").fill_null(_PLAIN_NAME)), families)
+
+
+def read_annotated_notes(connection: Connection, families: Sequence[str]) -> dict[str, pl.DataFrame]:
+    """Each family's significant occurrences from tables: a row has a `pattern`, a `piece_id` and `note_ids`."""
+    return by_family(_of_pieces(connection, families, "annotated_sets"), families) if families else {}
+
+
+def _of_pieces(connection: Connection, families: Sequence[str], query: str) -> pl.DataFrame:
+    """The views number the notes of a piece, and are spared the other pieces only by a literal condition."""
+    pieces = connection.execute(
+        f"select list(distinct piece_id) from {_SONGS}", {"families": families}
+    ).fetchall()[0][0]
+    return connection.sql(script(query), params={"pieces": pieces or []}).pl()
 
 
 def read_segments(connection: Connection, families: Sequence[str]) -> pl.DataFrame:
@@ -99,6 +125,14 @@ def with_features(
         values = connection.sql(query, params=[low, high]).pl()
         segments = segments.join(values, on="segment_id", maintain_order="left")
     return segments
+
+
+def read_piece_features(
+    connection: Connection, families: Sequence[str], spec: PieceSpec
+) -> dict[str, pl.DataFrame]:
+    """All their segments, with the whole piece set and whatever else the spec reads."""
+    columns = spec.columns | stored_columns(connection, [PIECE_SET.name])
+    return by_family(with_features(connection, read_segments(connection, families), columns), families)
 
 
 def marked_motifs(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:

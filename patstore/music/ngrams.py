@@ -17,8 +17,14 @@ class NgramHash:
         self._sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
 
     def keys(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        hashes = (self._sums[last + 1] - self._sums[first]) * self._inverse_powers[first]
-        return (_mixed(hashes) >> np.uint64(33)).astype(np.int32)
+        return (_mixed(self._hashes(first, last)) >> np.uint64(33)).astype(np.int32)
+
+    def classes(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """Numbers from 0, which equal n-grams share."""
+        return numbered(self._hashes(first, last))
+
+    def _hashes(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        return (self._sums[last + 1] - self._sums[first]) * self._inverse_powers[first]
 
     def recurrence(self, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In how many songs each passage's content is found, and how many times in all."""
@@ -34,6 +40,11 @@ class NgramHash:
             low, high = np.searchsorted(passages >> 32, wanted[asked] + np.array([[0], [1]]))
             songs[asked], times[asked] = new_songs[high] - new_songs[low], high - low
         return songs, times
+
+
+def numbered(values: np.ndarray) -> np.ndarray:
+    """Each value's place among the distinct ones."""
+    return np.unique(values, return_inverse=True)[1]
 
 
 def _mixed(values: np.ndarray) -> np.ndarray:

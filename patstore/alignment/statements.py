@@ -1,0 +1,152 @@
+"""Where a figure is stated in a texture: notes in its rhythm, in any voices, that come closest to its intervals.
+
+So a statement can lie in an inner voice, pass between voices, and have other notes among its own.
+"""
+
+from typing import NamedTuple, Self
+
+import numba
+import numpy as np
+
+from patstore.music.texture.lines import Lines
+from patstore.music.texture.notes import SLACK
+
+TRANSFORMATIONS = ("inverted", "augmented", "diminished", "retrograde")
+_MISSING, _OTHER_VOICE, _NOTES_BETWEEN = 0.9, 0.45, 0.2  # Costs, beside those in `_interval_cost`.
+_MOST_MISSING = 2  # In a row.
+_WIDEST_CHORD = 16
+# A path is given up when it has spent this much, and this many times its share so far of what is allowed.
+_HEAD_START, _EARLY = 1.9, 1.25
+
+
+class Template(NamedTuple):
+    time: np.ndarray  # From its first note.
+    pitch: np.ndarray
+
+    @classmethod
+    def of(cls, lines: Lines, first: int, last: int) -> Self:
+        return cls(lines.onset[first : last + 1] - lines.onset[first], lines.pitch[first : last + 1])
+
+    def transformed(self, how: str, last_duration: int) -> "Template":
+        time, pitch = self
+        if how == "retrograde":  # Backwards, each note starts where it ended.
+            ends = np.append(time[1:], time[-1] + last_duration)
+            return Template((ends[-1] - ends)[::-1].copy(), pitch[::-1].copy())
+        if how == "inverted":
+            return Template(time, -pitch)
+        return Template(time * 2 if how == "augmented" else time // 2, pitch)
+
+
+def find_statements(
+    lines: Lines, template: Template, allowed: float, note_costs: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each time at which one starts, the best path and its cost, if that is allowed. The cheapest come first."""
+    texture = lines.texture
+    notes = (
+        texture.pitch,
+        texture.voice,
+        lines.row,
+        np.zeros(len(texture)) if note_costs is None else note_costs,
+    )
+    paths, costs = _best_paths(*template, texture.times, texture.slice_bounds, *notes, float(allowed))
+    order = costs.round(6).argsort(kind="stable")
+    return paths[order], costs[order]
+
+
+@numba.njit(cache=True)
+def apart(paths: np.ndarray, slices: np.ndarray) -> np.ndarray:
+    """The places of those paths, best first, that neither overlap nor double an earlier one.
+
+    Paths of four notes or more may share one, as when a statement ends where the next begins.
+    """
+    taken, kept = np.zeros(len(slices), np.bool_), np.zeros(len(paths), np.bool_)
+    sounded = np.zeros((slices[-1] + 1, 2), np.bool_)  # Where a kept path starts, and where one ends.
+    for path in range(len(paths)):
+        size, shared, first, last = 0, 0, -1, -1
+        for note in paths[path]:
+            if note >= 0:
+                size, shared, last = size + 1, shared + taken[note], note
+                first = note if first < 0 else first
+        if shared <= (size > 3) and not sounded[slices[first], 0] and not sounded[slices[last], 1]:
+            kept[path] = sounded[slices[first], 0] = sounded[slices[last], 1] = True
+            for note in paths[path]:
+                if note >= 0:
+                    taken[note] = True
+    return np.flatnonzero(kept)
+
+
+@numba.njit(cache=True)
+def _interval_cost(found: int, wanted: int) -> float:
+    """Next to nothing for another mode, little for a tonal answer, and most for another direction."""
+    difference = abs(found - wanted)
+    if not difference:
+        return 0.0
+    if found * wanted > 0:
+        return 0.08 if difference == 1 else min(0.1 + 0.07 * difference, 0.6)
+    return min(0.4 + 0.06 * difference, 1.1)
+
+
+@numba.njit(cache=True)
+def _best_paths(
+    time: np.ndarray,
+    wanted: np.ndarray,
+    times: np.ndarray,
+    bounds: np.ndarray,
+    pitch: np.ndarray,
+    voice: np.ndarray,
+    row: np.ndarray,
+    note_costs: np.ndarray,
+    allowed: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A cell is a place in the template, with one of the notes that start at that place's time."""
+    size, found = len(time), 0
+    paths, costs = np.empty((2 * len(times), size), np.int32), np.empty(2 * len(times))
+    cost, came_from = np.empty((size, _WIDEST_CHORD)), np.empty((size, _WIDEST_CHORD), np.int64)
+    slices, lowest, width = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
+    # A start is a slice's time; or that less the first note's, since a longer figure may lack its first note.
+    whole, headless = 0, 0 if size > 3 else len(times)
+    while whole < len(times):
+        start = times[whole] if headless == len(times) else min(times[whole], times[headless] - time[1])
+        whole += times[whole] == start
+        headless += headless < len(times) and times[headless] - time[1] == start
+        best, best_cost, reached = -1, allowed + 1e-9, 0
+        for place in range(size):
+            if place > reached + _MOST_MISSING + 1:
+                break
+            now, limit = start + time[place], min(allowed, _HEAD_START + _EARLY * allowed * place / size)
+            while slices[place] < len(times) and times[slices[place]] < now - SLACK:
+                slices[place] += 1
+            width[place] = 0
+            if slices[place] == len(times) or times[slices[place]] > now + SLACK:
+                continue
+            lowest[place] = max(bounds[slices[place]], bounds[slices[place] + 1] - _WIDEST_CHORD)
+            width[place] = bounds[slices[place] + 1] - lowest[place]
+            for height in range(width[place] - 1, -1, -1):  # Of a doubling, the top leads.
+                note, source = lowest[place] + height, -1
+                least = _MISSING * place if place <= _MOST_MISSING else limit + 1e-9
+                for before in range(place - 1, max(-1, place - _MOST_MISSING - 2), -1):
+                    for other in range(width[before] - 1, -1, -1):
+                        total = cost[before, other] + _MISSING * (place - before - 1)
+                        if total >= least or lowest[before] == lowest[place]:
+                            continue
+                        earlier = lowest[before] + other
+                        total += _interval_cost(pitch[note] - pitch[earlier], wanted[place] - wanted[before])
+                        if voice[note] != voice[earlier]:
+                            total += _OTHER_VOICE
+                        elif min(row[note], row[earlier]) >= 0 and row[note] - row[earlier] != place - before:
+                            total += _NOTES_BETWEEN
+                        if total < least:
+                            least, source = total, before * _WIDEST_CHORD + other
+                least += note_costs[note]
+                cost[place, height], came_from[place, height] = least if least <= limit else np.inf, source
+                if least <= limit:
+                    reached, total = place, least + _MISSING * (size - 1 - place)
+                    if source >= 0 and total < best_cost:
+                        best, best_cost = place * _WIDEST_CHORD + height, total
+        if best >= 0:
+            paths[found], costs[found] = -1, best_cost
+            while best >= 0:
+                place, height = divmod(best, _WIDEST_CHORD)
+                paths[found, place], best = lowest[place] + height, came_from[place, height]
+            found += 1
+    return paths[:found], costs[:found]

@@ -1,0 +1,129 @@
+"""What a pattern must be to be listed: whole, one melody, and not listed already."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from patstore.alignment.edits import cohesion
+from patstore.config.settings import DiscoverySettings
+from patstore.discovery.duplicates import COMPLETE_FROM, MOST_NESTED, is_same
+from patstore.discovery.piece.returns import Occurrence
+from patstore.music.passages import Passages
+from patstore.music.texture.lines import Lines
+from patstore.music.texture.notes import TICKS
+from patstore.music.texture.paths import as_passages, incidence, padded
+
+_COMPARED_NOTES = 500  # Of a section, for its cohesion.
+_MOST_OCCURRENCES = 2000  # By which two patterns are compared.
+# A motif's returns need this many notes in all, beyond so many each. Any piece has fewer by chance.
+_LEAST_RETURNING, _CHANCE_NOTES = 4.5, 1.5
+_ORNAMENTED, _FIGURED = 2, 4  # Moves of its line, for each of its own.
+_OWN_LIFE = 2  # Occurrences.
+
+
+@dataclass(frozen=True)
+class Pattern:
+    kind: str
+    score: float
+    occurrences: list[Occurrence]  # A section's are its highest notes.
+    melodies: Passages  # Theirs, with the transformations undone.
+    cohesion: float
+    notes: csr_array
+
+
+class Listing:
+    def __init__(self, lines: Lines, settings: DiscoverySettings) -> None:
+        self._lines, self._settings = lines, settings
+        self.patterns: list[Pattern] = []
+
+    def admit(self, kind: str, occurrences: list[Occurrence], score: float) -> bool:
+        """List a pattern, unless it can't be after those so far. Its first occurrence must be a plain one."""
+        if kind != "section":
+            occurrences = self._with_exact_repeats(
+                [whole for each in occurrences if (whole := self._whole(each))]
+            )
+        occurrences = [each for each in occurrences if len(each.notes) >= self._settings.min_notes]
+        returning = sum(len(each.notes) - _CHANCE_NOTES for each in occurrences[1:])
+        if returning <= (_LEAST_RETURNING if kind == "motif" else 0) or occurrences[0].transformation:
+            return False
+        compared = padded([each.notes for each in occurrences[:_MOST_OCCURRENCES]])
+        notes = incidence(compared, len(self._lines.texture))
+        if any(_repeats(kind, notes, listed) for listed in self.patterns):
+            return False
+        melodies = self._undone(occurrences)
+        if (alike := cohesion(melodies)) < self._settings.min_cohesion:
+            return False
+        score = min(score, 1, *(listed.score for listed in self.patterns if listed.kind == kind))
+        self.patterns.append(Pattern(kind, score, occurrences, melodies, alike, notes))
+        return True
+
+    def _whole(self, occurrence: Occurrence) -> Occurrence | None:
+        """One that lies in a line has the ornaments between its notes. Among very many others, it isn't heard."""
+        lines, rows = self._lines, self._lines.row[occurrence.notes]
+        if rows.min() < 0 or np.ptp(lines.line[rows]):
+            return occurrence
+        spread = (rows[-1] - rows[0]) / (len(rows) - 1)
+        if spread <= _ORNAMENTED:
+            return occurrence._replace(notes=lines.note[rows[0] : rows[-1] + 1])
+        return occurrence if spread <= _FIGURED else None
+
+    def _with_exact_repeats(self, occurrences: list[Occurrence]) -> list[Occurrence]:
+        """Those that neither overlap nor double an occurrence."""
+        lines, texture = self._lines, self._lines.texture
+        taken = {note for each in occurrences for note in each.notes.tolist()}
+        starts, seen = {texture.slice[each.notes[0]] for each in occurrences}, set()
+        for notes, transformation in list(occurrences):
+            rows = lines.row[notes]
+            if len(rows) < COMPLETE_FROM or rows[0] < 0 or (np.diff(rows) != 1).any():
+                continue
+            if (figure := lines.exact.figure(rows[0], rows[-1])) not in seen:
+                seen.add(figure)
+                for first in lines.exact.repeats(rows[0], rows[-1]):
+                    repeat = lines.note[first : first + len(rows)]
+                    if (
+                        texture.slice[repeat[0]] not in starts
+                        and len(taken.intersection(repeat.tolist())) <= 1
+                    ):
+                        taken.update(repeat.tolist())
+                        starts.add(texture.slice[repeat[0]])
+                        occurrences.append(Occurrence(repeat, transformation))
+        return occurrences
+
+    def _undone(self, occurrences: list[Occurrence]) -> Passages:
+        notes = [notes[:: -1 if how == "retrograde" else 1][:_COMPARED_NOTES] for notes, how in occurrences]
+        texture = self._lines.texture
+        passages = as_passages(texture, padded(notes))
+        how = np.repeat([each.transformation or "" for each in occurrences], [len(each) for each in notes])
+        gap = passages.gap * np.select([how == "augmented", how == "diminished"], [0.5, 2], 1)
+        # Backwards, a note keeps the time that follows it.
+        after, ending = np.roll(gap, 1), [each[0] for each in notes]
+        after[passages.first] = (texture.end[ending] - texture.onset[ending]) / TICKS
+        gap = np.where(how == "retrograde", after, gap)
+        return replace(
+            passages, pitch=np.where(how == "inverted", 127 - passages.pitch, passages.pitch), gap=gap
+        )
+
+
+def _repeats(kind: str, notes: csr_array, listed: Pattern) -> bool:
+    if kind == "section":  # Those are told apart as they are found.
+        return False
+    shared, sizes, listed_sizes = (
+        (notes @ listed.notes.T).toarray(),
+        np.diff(notes.indptr),
+        np.diff(listed.notes.indptr),
+    )
+    if listed.kind == "section":  # What lies in a section is listed, unless it is most of it.
+        return bool(
+            (3 * shared > 2 * np.maximum(sizes[:, None], listed_sizes)).any(axis=0).mean() > MOST_NESTED
+        )
+    # Of two that nest, the shorter needs a life of its own: apart from the longer, or more than once within it.
+    nests = 4 * shared >= 3 * np.minimum(sizes[:, None], listed_sizes)
+    count = len(sizes) if np.median(sizes) <= np.median(listed_sizes) else len(listed_sizes)
+    nested = min(nests.any(axis=0).sum(), nests.any(axis=1).sum())
+    if nested > MOST_NESTED * count or (nested > 1 and count - nested < _OWN_LIFE):
+        return True
+    own, other = set(notes.indices.tolist()), set(listed.notes.indices.tolist())
+    if len(own & other) >= MOST_NESTED * len(own) and MOST_NESTED * len(sizes) <= len(listed_sizes):
+        return True  # It has hardly other notes, and comes hardly more often.
+    return is_same(shared, sizes, listed_sizes, len(own & other) / max(len(own), len(other)))

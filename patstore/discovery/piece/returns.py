@@ -1,0 +1,62 @@
+"""The statements of a figure that are too close to be chance, as it stands or transformed. Nothing in it is learned."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from patstore.alignment.statements import TRANSFORMATIONS, Template, apart, find_statements
+from patstore.music.texture.lines import Lines
+from patstore.music.texture.paths import path_ends
+
+_BITS_A_COST = 2.0  # A cost of 1 takes away the evidence of so many notes...
+_LEAST_BITS = 2.0  # ...each counted as at least this.
+_NEARLY_EXACT = 0.05  # A cost a note.
+_EXACT_NOTES, _EXACT_IF_TRANSFORMED = 2, 4  # So many of a figure's notes earn it no tolerance.
+_TRANSFORMED_BITS = 14.0  # Few figures are ever transformed, so that needs more evidence...
+_OUT_OF_LINE_BITS = 10.0  # ...and more again where its notes aren't one line's.
+
+
+class Occurrence(NamedTuple):
+    notes: np.ndarray  # In order of time, one to an onset.
+    transformation: str | None = None
+
+
+def plain_returns(lines: Lines, first: int, last: int, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    """The paths of a range of rows and of its returns, the closest first, and their costs a note."""
+    size = last - first + 1
+    paths, costs = find_statements(lines, Template.of(lines, first, last), tolerance * (size - _EXACT_NOTES))
+    kept = np.flatnonzero((_evidence(lines, first, last, costs) > 0) | (costs < _NEARLY_EXACT * size))
+    kept = kept[apart(paths[kept], lines.texture.slice)]
+    return paths[kept], costs[kept] / size
+
+
+def transformed_returns(
+    lines: Lines, first: int, last: int, plain: list[Occurrence], tolerance: float
+) -> list[Occurrence]:
+    """Those that aren't among the `plain` ones. A figure that is its own mirror has the simpler name."""
+    size, bits = last - first + 1, lines.surprise[last] - lines.surprise[first]
+    if size <= _EXACT_IF_TRANSFORMED or _evidence(lines, first, last, np.zeros(1)) <= _TRANSFORMED_BITS:
+        return []
+    found, template, taken = [], Template.of(lines, first, last), np.zeros(len(lines.texture), bool)
+    taken[np.concatenate([each.notes for each in plain])] = True
+    for how in TRANSFORMATIONS:
+        changed = template.transformed(how, lines.duration[last])
+        paths, costs = find_statements(lines, changed, tolerance * (size - _EXACT_IF_TRANSFORMED))
+        # Scales and broken chords are as common upside down, so the notes that are found must be surprising too.
+        starts, ends = (lines.row[notes] for notes in path_ends(paths))
+        in_line = (starts >= 0) & (ends >= 0) & (lines.line[starts] == lines.line[ends])
+        doubt = np.where(
+            in_line, (bits - lines.surprise[ends] + lines.surprise[starts]).clip(0), _OUT_OF_LINE_BITS
+        )
+        paths = paths[_evidence(lines, first, last, costs) - doubt > _TRANSFORMED_BITS]
+        for path in paths[apart(paths, lines.texture.slice)]:
+            if taken[notes := path[path >= 0]].sum() <= 1:
+                taken[notes] = True
+                found.append(Occurrence(notes, how))
+    return found
+
+
+def _evidence(lines: Lines, first: int, last: int, costs: np.ndarray) -> np.ndarray:
+    """In bits: the figure's surprise in its piece, less each match's faults and the places that were tried."""
+    bits = lines.surprise[last] - lines.surprise[first]
+    return bits - _BITS_A_COST * costs * max(bits / (last - first + 1), _LEAST_BITS) - np.log2(len(lines))

@@ -1,0 +1,1 @@
+"""A score as arrays: all its notes, its melodic lines, and sets of its notes."""
