@@ -38,9 +38,9 @@ class Template(NamedTuple):
 
 
 def find_statements(
-    lines: Lines, template: Template, allowed: float, note_costs: np.ndarray | None = None
+    lines: Lines, template: Template, allowed: float, note_costs: np.ndarray | None = None, most: int = 10**9
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each time at which one starts, the best path and its cost, if that is allowed. The cheapest come first."""
+    """For each time at which one starts, the best path and its cost, if that is allowed. The `most` cheapest, in order."""
     texture = lines.texture
     notes = (
         texture.pitch,
@@ -48,8 +48,8 @@ def find_statements(
         lines.row,
         np.zeros(len(texture)) if note_costs is None else note_costs,
     )
-    paths, costs = _best_paths(*template, texture.times, texture.slice_bounds, *notes, float(allowed))
-    order = costs.round(6).argsort(kind="stable")
+    paths, costs = _best_paths(*template, texture.times, texture.slice_bounds, *notes, float(allowed), most)
+    order = costs.round(6).argsort(kind="stable")[:most]
     return paths[order], costs[order]
 
 
@@ -97,9 +97,10 @@ def _best_paths(
     row: np.ndarray,
     note_costs: np.ndarray,
     allowed: float,
+    most: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A cell is a place in the template, with one of the notes that start at that place's time."""
-    size, found = len(time), 0
+    size, found, a_place = len(time), 0, _EARLY * allowed / len(time)
     paths, costs = np.empty((2 * len(times), size), np.int32), np.empty(2 * len(times))
     cost, came_from = np.empty((size, _WIDEST_CHORD)), np.empty((size, _WIDEST_CHORD), np.int64)
     slices, lowest, width = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
@@ -113,7 +114,7 @@ def _best_paths(
         for place in range(size):
             if place > reached + _MOST_MISSING + 1:
                 break
-            now, limit = start + time[place], min(allowed, _HEAD_START + _EARLY * allowed * place / size)
+            now, limit = start + time[place], min(allowed, _HEAD_START + a_place * place)
             while slices[place] < len(times) and times[slices[place]] < now - SLACK:
                 slices[place] += 1
             width[place] = 0
@@ -149,4 +150,8 @@ def _best_paths(
                 place, height = divmod(best, _WIDEST_CHORD)
                 paths[found, place], best = lowest[place] + height, came_from[place, height]
             found += 1
+            if (
+                found > most and found % (most // 4 + 1) == 0
+            ):  # Whatever costs more than so many others won't be kept.
+                allowed = np.sort(costs[:found])[most - 1] + 1e-6
     return paths[:found], costs[:found]

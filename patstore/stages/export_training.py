@@ -8,7 +8,6 @@ import pyarrow.parquet as pq
 
 from patstore.config.settings import Recipe
 from patstore.errors import InputError, RecipeError
-from patstore.features.catalog import PIECE_SET
 from patstore.features.custom import feature_sets
 from patstore.music.frames import SPAN
 from patstore.runtime.workers import Workers
@@ -61,10 +60,10 @@ def _rows(
     names = set(chosen or annotated["family"])
     dealt = deal_folds(annotated_families(connection), folds)
     fold_of = {family.name: fold for fold, families in enumerate(dealt) for family in families}
-    columns = stored_columns(connection, [one.name for one in feature_sets(recipe) if one != PIECE_SET])
     exported = [family for family in stored_families(connection) if family.name in names]
     pieces = [family.name for family in exported if family.is_piece(recipe)]
-    of_pieces = stored_columns(connection, [PIECE_SET.name] * bool(pieces))
+    sets = [one.name for one in feature_sets(recipe) if any(family.takes(one, recipe) for family in exported)]
+    columns = stored_columns(connection, sets)
     for batch in batches(exported):
         families = [family.name for family in batch]
         significant = annotated.filter(pl.col("family").is_in(families))
@@ -94,10 +93,10 @@ def _rows(
                 raise RecipeError(
                     f"The feature set {name} has a column {taken[0]!r}, as this export has. Rename yours."
                 )
-        figures = with_features(connection, in_pieces.select("segment_id"), of_pieces)
-        yield with_features(connection, rows, columns).join(
-            figures, on="segment_id", how="left", maintain_order="left"
-        )
+        for name, features in columns.items():  # Tunes and pieces each lack a set.
+            values = with_features(connection, rows.select("segment_id"), {name: features})
+            rows = rows.join(values, on="segment_id", how="left", maintain_order="left")
+        yield rows
 
 
 def _annotations(connection: Connection, recipe: Recipe, chosen: Sequence[str]) -> pl.DataFrame:

@@ -22,8 +22,11 @@ class Family:
         """Whether the recipe looks for its motifs as those of a piece."""
         return self.is_of_pieces and recipe.candidates.single_pieces
 
-    def takes(self, feature_set: FeatureSet) -> bool:
-        return self.is_of_pieces or feature_set != PIECE_SET
+    def takes(self, feature_set: FeatureSet, recipe: Recipe) -> bool:
+        """A piece has the piece set in place of the family set, unless a user's own set might read that too."""
+        if feature_set.name == "family":
+            return not self.is_piece(recipe) or bool(recipe.features.custom)
+        return self.is_piece(recipe) or feature_set != PIECE_SET
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ def backlog(connection: Connection, recipe: Recipe, sets: list[FeatureSet]) -> l
         stale = [
             feature_set
             for feature_set, current in signatures.items()
-            if family.takes(feature_set)
+            if family.takes(feature_set, recipe)
             and built.get((family.name, "features", feature_set.name)) != (current, family.segment_count)
         ]
         if candidates or stale:

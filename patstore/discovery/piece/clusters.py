@@ -20,9 +20,10 @@ from patstore.learning.model import Model
 from patstore.learning.pieces import PieceModel
 from patstore.mining.figures import MOST_NOTES, Windows
 from patstore.music.texture.classes import class_means, spread
-from patstore.music.texture.paths import as_passages, path_ends, runs
+from patstore.music.texture.paths import distinct_melodies, path_ends, runs
 
 _MOST_MATCHES, _NOTES_A_MATCH = 200, 40  # An anchor keeps so many, or in a long piece one for so many notes.
+_LEAST_ANCHORS, _NOTES_AN_ANCHOR = 24, 3  # A short piece needs few.
 _ALLOWED, _ALLOWED_A_NOTE, _IN_BACKGROUND = 0.6, 0.42, 0.25
 _LIKELY = 0.3
 _UNDER_A_CHORD = 1.0  # What such a note's roles lose in log-odds.
@@ -57,6 +58,7 @@ class Candidates:
 
     def anchors(self, significance: np.ndarray, count: int) -> np.ndarray:
         windows = self.windows
+        count = min(count, max(_LEAST_ANCHORS, len(windows.lines) // _NOTES_AN_ANCHOR))
         order = np.argsort(-significance, kind="stable")
         return order[
             spread(
@@ -77,8 +79,7 @@ class Candidates:
         found = []
         for start, end in zip(first.tolist(), last.tolist(), strict=True):
             allowed = _ALLOWED + _ALLOWED_A_NOTE * (end - start + 1)
-            paths, costs = find_statements(lines, Template.of(lines, start, end), allowed, note_costs)
-            found.append((paths[:most].copy(), costs[:most]))
+            found.append(find_statements(lines, Template.of(lines, start, end), allowed, note_costs, most))
         bounds = np.cumsum([0, *(len(costs) for _, costs in found)])
         owner, costs = (
             np.repeat(np.arange(len(anchors)), np.diff(bounds)),
@@ -94,8 +95,9 @@ class Candidates:
         )
         measures = match_measures(lines, templates[owner], paths, costs, roles, setting)
         weights = on_every_note(lines, lines.weight)[paths.max(axis=1)]
-        vectors = [encoder.embed(as_passages(texture, each)) for each in (paths, templates)]
-        likeness = np.einsum("ij,ij->i", vectors[0], vectors[1][owner]).round(4)
+        melodies, melody = distinct_melodies(texture, np.vstack([templates, paths]))
+        vectors = encoder.embed(melodies)
+        likeness = np.einsum("ij,ij->i", vectors[melody[len(templates) :]], vectors[melody[owner]]).round(4)
         shape = self.features.select(
             f"figure_{name}" for name in ("span", "unevenness", "leap", "repeats", "steps")
         )

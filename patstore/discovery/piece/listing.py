@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from patstore.alignment.edits import cohesion
 from patstore.config.settings import DiscoverySettings
@@ -12,7 +11,7 @@ from patstore.discovery.piece.returns import Occurrence
 from patstore.music.passages import Passages
 from patstore.music.texture.lines import Lines
 from patstore.music.texture.notes import TICKS
-from patstore.music.texture.paths import as_passages, incidence, padded
+from patstore.music.texture.paths import as_passages, padded, shared_notes
 
 _COMPARED_NOTES = 500  # Of a section, for its cohesion.
 _MOST_OCCURRENCES = 2000  # By which two patterns are compared.
@@ -29,7 +28,7 @@ class Pattern:
     occurrences: list[Occurrence]  # A section's are its highest notes.
     melodies: Passages  # Theirs, with the transformations undone.
     cohesion: float
-    notes: csr_array
+    paths: np.ndarray  # Those by which it is compared with others.
 
 
 class Listing:
@@ -47,15 +46,14 @@ class Listing:
         returning = sum(len(each.notes) - _CHANCE_NOTES for each in occurrences[1:])
         if returning <= (_LEAST_RETURNING if kind == "motif" else 0) or occurrences[0].transformation:
             return False
-        compared = padded([each.notes for each in occurrences[:_MOST_OCCURRENCES]])
-        notes = incidence(compared, len(self._lines.texture))
-        if any(_repeats(kind, notes, listed) for listed in self.patterns):
+        paths = padded([each.notes for each in occurrences[:_MOST_OCCURRENCES]])
+        if any(_repeats(kind, paths, listed) for listed in self.patterns):
             return False
         melodies = self._undone(occurrences)
         if (alike := cohesion(melodies)) < self._settings.min_cohesion:
             return False
         score = min(score, 1, *(listed.score for listed in self.patterns if listed.kind == kind))
-        self.patterns.append(Pattern(kind, score, occurrences, melodies, alike, notes))
+        self.patterns.append(Pattern(kind, score, occurrences, melodies, alike, paths))
         return True
 
     def _whole(self, occurrence: Occurrence) -> Occurrence | None:
@@ -105,14 +103,15 @@ class Listing:
         )
 
 
-def _repeats(kind: str, notes: csr_array, listed: Pattern) -> bool:
+def _repeats(kind: str, paths: np.ndarray, listed: Pattern) -> bool:
     if kind == "section":  # Those are told apart as they are found.
         return False
-    shared, sizes, listed_sizes = (
-        (notes @ listed.notes.T).toarray(),
-        np.diff(notes.indptr),
-        np.diff(listed.notes.indptr),
-    )
+    rows, columns, counts = shared_notes(paths, listed.paths)
+    if not len(counts):
+        return False
+    sizes, listed_sizes = ((each >= 0).sum(axis=1) for each in (paths, listed.paths))
+    shared = np.zeros((len(sizes), len(listed_sizes)), np.int32)
+    shared[rows, columns] = counts
     if listed.kind == "section":  # What lies in a section is listed, unless it is most of it.
         return bool(
             (3 * shared > 2 * np.maximum(sizes[:, None], listed_sizes)).any(axis=0).mean() > MOST_NESTED
@@ -123,7 +122,7 @@ def _repeats(kind: str, notes: csr_array, listed: Pattern) -> bool:
     nested = min(nests.any(axis=0).sum(), nests.any(axis=1).sum())
     if nested > MOST_NESTED * count or (nested > 1 and count - nested < _OWN_LIFE):
         return True
-    own, other = set(notes.indices.tolist()), set(listed.notes.indices.tolist())
+    own, other = (set(each[each >= 0].tolist()) for each in (paths, listed.paths))
     if len(own & other) >= MOST_NESTED * len(own) and MOST_NESTED * len(sizes) <= len(listed_sizes):
         return True  # It has hardly other notes, and comes hardly more often.
     return is_same(shared, sizes, listed_sizes, len(own & other) / max(len(own), len(other)))

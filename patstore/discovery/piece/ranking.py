@@ -5,7 +5,7 @@ import numpy as np
 from patstore.alignment.statements import apart
 from patstore.discovery.piece.clusters import Clusters
 from patstore.music.texture.notes import Texture
-from patstore.music.texture.paths import incidence
+from patstore.music.texture.paths import incidence, shared_notes
 
 _SUPPORT = 0.5  # The share of its worth that a cluster has only if others are like it.
 # A long cluster overlaps some pattern more easily than a short one fits its own, so the classifier overrates it.
@@ -43,14 +43,11 @@ class Ranking:
         votes = self._worth * self._likeness[best] ** 1.5 * (self._likeness[best] > _ALIKE)
         rows = np.flatnonzero(votes[self._clusters.cluster])
         cluster, paths = self._clusters.cluster[rows], self._clusters.paths[rows]
-        notes = incidence(paths, len(self._texture))
-        shared, size = (notes @ notes.T).tocoo(), np.diff(notes.indptr)
+        (one, other, shared), size = shared_notes(paths, paths), (paths >= 0).sum(axis=1)
         versions, version = np.unique(cluster, return_inverse=True)
-        nearest = np.zeros((len(rows), len(versions)), np.float32)
+        nearest = np.zeros((len(rows), len(versions)))
         np.maximum.at(
-            nearest,
-            (shared.row, version[shared.col]),
-            2 * shared.data / (size[shared.row] + size[shared.col]),
+            nearest.ravel(), one * len(versions) + version[other], 2 * shared / (size[one] + size[other])
         )
         support = (nearest @ votes[versions] / votes.sum() + _OWN_VOTE * (cluster == best)).round(6)
         order = np.argsort(-support, kind="stable")

@@ -130,6 +130,9 @@ class _Request:
 
     def _of_set(self, feature_set: FeatureSet, passages: pl.DataFrame) -> pl.DataFrame:
         stale = {item.family.name for item in self.backlog if feature_set in item.feature_sets}
+        stale |= {
+            name for name, family in self.families.items() if not family.takes(feature_set, self.recipe)
+        }
         current = self.families.keys() - stale - (self.unmined if feature_set.definition else set())
         is_ready = pl.col("is_stored") & pl.col("family").is_in(list(current)).fill_null(False)
         ready, missing = passages.filter(is_ready), passages.filter(~is_ready)

@@ -55,7 +55,7 @@ def build_built_in(
                 segments[family.name],
                 recipe,
                 stale[family].candidates,
-                {one: lacking[one][family.name] for one in sets if family.takes(one)},
+                {one: lacking[one][family.name] for one in sets if family.takes(one, recipe)},
             )
             for family in families
         ]

@@ -63,6 +63,11 @@ def evaluate(store: Store, recipe: Recipe, trial: Trial, workers: Workers) -> Ev
     tested = Store(trial.test_warehouse) if trial.test_warehouse else store
     group_songs(tested, recipe.grouping, workers)
     families = _annotated_families(tested)
+    if protocol == "clustering" and (pieces := [one.name for one in families if one.is_piece(recipe)]):
+        raise InputError(
+            f"The clustering protocol compares a tune family's segments, and {pieces[0]!r} is a piece. "
+            "The paper's recipe treats it as a family: add --pipeline paper."
+        )
     folds = deal_folds(families, trial.folds)
     curves: list[Curve] = []
     k_distances = pl.DataFrame()
