@@ -12,11 +12,22 @@ from patstore.music.texture.lines import Lines
 from patstore.music.texture.notes import SLACK
 
 TRANSFORMATIONS = ("inverted", "augmented", "diminished", "retrograde")
-_MISSING, _OTHER_VOICE, _NOTES_BETWEEN = 0.9, 0.45, 0.2  # Costs, beside those in `_interval_cost`.
+_MISSING, _OTHER_VOICE, _NOTES_BETWEEN = 0.9, 0.45, 0.2  # Costs, beside those in `_interval_costs`.
 _MOST_MISSING = 2  # In a row.
 _WIDEST_CHORD = 16
 # A path is given up when it has spent this much, and this many times its share so far of what is allowed.
 _HEAD_START, _EARLY = 1.9, 1.25
+
+
+def _interval_costs() -> np.ndarray:
+    """By wanted and found interval, from -127. Little for another mode or a tonal answer, and most for another direction."""
+    wanted, found = np.ogrid[-127:128, -127:128]
+    apart = np.abs(found - wanted)
+    same_way = np.where(apart == 1, 0.08, np.minimum(0.1 + 0.07 * apart, 0.6))
+    return (apart > 0) * np.where(found * wanted > 0, same_way, np.minimum(0.4 + 0.06 * apart, 1.1))
+
+
+_INTERVAL_COSTS = _interval_costs()
 
 
 class Template(NamedTuple):
@@ -40,7 +51,7 @@ class Template(NamedTuple):
 def find_statements(
     lines: Lines, template: Template, allowed: float, note_costs: np.ndarray | None = None, most: int = 10**9
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each time at which one starts, the best path and its cost, if that is allowed. The `most` cheapest, in order."""
+    """For each time at which one starts, the best path and its cost, if allowed. The `most` cheapest, in order."""
     texture = lines.texture
     notes = (
         texture.pitch,
@@ -73,17 +84,6 @@ def apart(paths: np.ndarray, slices: np.ndarray) -> np.ndarray:
                 if note >= 0:
                     taken[note] = True
     return np.flatnonzero(kept)
-
-
-@numba.njit(cache=True)
-def _interval_cost(found: int, wanted: int) -> float:
-    """Next to nothing for another mode, little for a tonal answer, and most for another direction."""
-    difference = abs(found - wanted)
-    if not difference:
-        return 0.0
-    if found * wanted > 0:
-        return 0.08 if difference == 1 else min(0.1 + 0.07 * difference, 0.6)
-    return min(0.4 + 0.06 * difference, 1.1)
 
 
 @numba.njit(cache=True)
@@ -122,27 +122,33 @@ def _best_paths(
                 continue
             lowest[place] = max(bounds[slices[place]], bounds[slices[place] + 1] - _WIDEST_CHORD)
             width[place] = bounds[slices[place] + 1] - lowest[place]
-            for height in range(width[place] - 1, -1, -1):  # Of a doubling, the top leads.
-                note, source = lowest[place] + height, -1
-                least = _MISSING * place if place <= _MOST_MISSING else limit + 1e-9
-                for before in range(place - 1, max(-1, place - _MOST_MISSING - 2), -1):
-                    for other in range(width[before] - 1, -1, -1):
-                        total = cost[before, other] + _MISSING * (place - before - 1)
-                        if total >= least or lowest[before] == lowest[place]:
-                            continue
-                        earlier = lowest[before] + other
-                        total += _interval_cost(pitch[note] - pitch[earlier], wanted[place] - wanted[before])
-                        if voice[note] != voice[earlier]:
-                            total += _OTHER_VOICE
-                        elif min(row[note], row[earlier]) >= 0 and row[note] - row[earlier] != place - before:
-                            total += _NOTES_BETWEEN
-                        if total < least:
-                            least, source = total, before * _WIDEST_CHORD + other
-                least += note_costs[note]
-                cost[place, height], came_from[place, height] = least if least <= limit else np.inf, source
-                if least <= limit:
-                    reached, total = place, least + _MISSING * (size - 1 - place)
-                    if source >= 0 and total < best_cost:
+            for height in range(width[place]):
+                cost[place, height] = _MISSING * place if place <= _MOST_MISSING else np.inf
+                came_from[place, height] = -1
+            for before in range(place - 1, max(-1, place - _MOST_MISSING - 2), -1):
+                interval = wanted[place] - wanted[before] + 127
+                for other in range(width[before] - 1, -1, -1):  # Of a doubling, the top leads.
+                    so_far, earlier = (
+                        cost[before, other] + _MISSING * (place - before - 1),
+                        lowest[before] + other,
+                    )
+                    if so_far > limit or lowest[before] == lowest[place]:
+                        continue
+                    for note in range(lowest[place], lowest[place] + width[place]):
+                        is_apart = (min(row[note], row[earlier]) >= 0) & (
+                            row[note] - row[earlier] != place - before
+                        )
+                        total = so_far + _INTERVAL_COSTS[interval, pitch[note] - pitch[earlier] + 127]
+                        total += _OTHER_VOICE if voice[note] != voice[earlier] else _NOTES_BETWEEN * is_apart
+                        if total < cost[place, note - lowest[place]]:
+                            cost[place, note - lowest[place]] = total
+                            came_from[place, note - lowest[place]] = before * _WIDEST_CHORD + other
+            for height in range(width[place] - 1, -1, -1):
+                total = cost[place, height] + note_costs[lowest[place] + height]
+                cost[place, height] = total if total <= limit else np.inf
+                if total <= limit:
+                    reached, total = place, total + _MISSING * (size - 1 - place)
+                    if came_from[place, height] >= 0 and total < best_cost:
                         best, best_cost = place * _WIDEST_CHORD + height, total
         if best >= 0:
             paths[found], costs[found] = -1, best_cost
