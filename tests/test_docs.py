@@ -14,6 +14,7 @@ from typer.main import get_command
 
 from patstore import Warehouse
 from patstore.cli.main import app
+from patstore.features.building import CATALOGS
 from patstore.features.family.values import CATALOG
 from patstore.store import schema
 from tests.references import ROOT, assert_fresh, table
@@ -169,6 +170,11 @@ def test_the_family_features_are_fresh():
     ]
     text = table(["Category", "Column", "Value"], rows).replace("_position_0`", "_position_0` to `_11`")
     assert_fresh("docs/features.md", "family features", text)
+
+
+def test_the_piece_features_are_fresh():
+    rows = [[feature.category, f"`{feature.name}`", feature.description] for feature in CATALOGS["piece"]]
+    assert_fresh("docs/features.md", "piece features", table(["Category", "Column", "Value"], rows))
 
 
 @pytest.mark.thorough

@@ -20,7 +20,7 @@ _HEAD_START, _EARLY = 1.9, 1.25
 
 
 def _interval_costs() -> np.ndarray:
-    """By wanted and found interval, from -127. Little for another mode or a tonal answer, and most for another direction."""
+    """By wanted and found interval, from -127. Little for another mode or a tonal answer, most for another way."""
     wanted, found = np.ogrid[-127:128, -127:128]
     apart = np.abs(found - wanted)
     same_way = np.where(apart == 1, 0.08, np.minimum(0.1 + 0.07 * apart, 0.6))

@@ -11,6 +11,7 @@ from patstore import Warehouse
 from patstore.learning.spec import PieceSpec
 from tests.melodies import wander
 from tests.pieces import joined, moved
+from tests.test_docs import answer
 from tests.warehouses import broken_checks, patstore, recipe
 
 # The theme is in the violin; then under its chords; then passed to the cello; and last upside down, in octaves.
@@ -70,6 +71,7 @@ def test_occurrences_have_their_notes_and_are_cited_by_instrument_bar_and_beat(d
     ]
     line = next(line for line in patstore("discover", "-w", duo.path).stdout.splitlines() if "theme" in line)
     assert all(part in line for part in ("4, 1 inverted", "Violin, bar 1, beat 1", "bar 5, 9, 12"))
+    assert answer(duo, "docs/scores.md")["transposition"].to_list() == [0, 5, 0, 12]
     assert duo.sql("from segments anti join features_piece using (segment_id)").is_empty()
     assert broken_checks(duo) == []
 
