@@ -87,6 +87,13 @@ def test_exports_have_the_same_notes_and_score_as_the_motifs_themselves(duo, tmp
         assert scores["mean"][0] == pytest.approx(1)
 
 
+def test_a_figure_shows_only_notes_of_the_occurrence(duo, tmp_path):
+    svg = duo.export("figure", tmp_path / "theme.svg", motif=duo.motifs()["motif_id"][0])[0].read_text(
+        "utf-8"
+    )
+    assert "4 occurrences, of which 3 are shown" in svg and svg.count("in part") == 1
+
+
 def test_a_marked_theme_keeps_its_notes_when_it_is_no_longer_found_and_when_its_piece_is_edited(duo, _duo):
     before, theme = pitches(duo), duo.motifs()["motif_id"][0]
     duo.mark("trivial", motif=theme)

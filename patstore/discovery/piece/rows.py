@@ -55,7 +55,10 @@ def _prototype(lines: Lines, pattern: Pattern) -> int:
         if not how:
             forms[at] = {"motif": moves, "theme": len(notes)}.get(pattern.kind)
     counts = Counter(forms.values())
-    return min(forms, key=lambda at: (-counts[forms[at]], pattern.occurrences[at].notes[0]))
+    rows = [lines.row[notes] for notes, _ in pattern.occurrences]
+    # Pages and search take a prototype by its span, so one that lies in a line comes first.
+    strays = [pattern.kind != "section" and (each.min() < 0 or np.ptp(lines.line[each]) > 0) for each in rows]
+    return min(forms, key=lambda at: (strays[at], -counts[forms[at]], pattern.occurrences[at].notes[0]))
 
 
 class _Places:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.ticker import MaxNLocator
 
-from patstore.export.figures.passages import Excerpt, draw_excerpt, place_of
+from patstore.export.figures.passages import Excerpt, draw_excerpt, place_of, ranges_of
 from patstore.export.figures.sheet import INK, TINT, Sheet
 from patstore.music.notes import Song
 from patstore.runtime.progress import counted
@@ -28,7 +28,8 @@ def motif_map_figure(
         place = ", ".join(filter(None, [place_of(song, *marked), song.voice if len(voices) > 1 else None]))
         kind = shown["kind"].capitalize()
         sheet.paragraph(f"{kind} {shown['rank']}, {counted(rows.height, 'occurrence')}; here {place}")
-        draw_excerpt(sheet, Excerpt(song, [marked]), most_lines=1, is_tinted=False)
+        if ranges := ranges_of(shown):
+            draw_excerpt(sheet, Excerpt(song, ranges), most_lines=1, is_tinted=False)
 
     end = max(song.notes[-1].onset + song.notes[-1].duration for song in voices)
     left, height = sheet.left + _INDENT, max(_LEAST_ROW, _LANE * len(voices))

@@ -1,7 +1,8 @@
 """Passages in their songs: the bars around each, with the passage in black on a tint."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,15 @@ class Excerpt(NamedTuple):
     remark: str = ""  # Follows its place.
 
 
+def ranges_of(row: dict[str, Any]) -> list[Range]:
+    """An occurrence's notes in its melody: its span, unless it has `indexes`, as one in a piece may skip notes."""
+    indexes = row.get("indexes", range(row["first_note"], row["last_note"] + 1))
+    runs = (
+        [index for _, index in run] for _, run in groupby(enumerate(indexes), lambda each: each[1] - each[0])
+    )
+    return [(run[0], run[-1]) for run in runs]
+
+
 def passages_figure(title: str, about: str, excerpts: Sequence[Excerpt], width: float) -> Sheet:
     sheet = Sheet(width)
     sheet.heading(title, about)
@@ -33,7 +43,7 @@ def passages_figure(title: str, about: str, excerpts: Sequence[Excerpt], width: 
             sheet.y += 1
             sheet.paragraph(excerpt.note, weight="bold")
         song = excerpt.song
-        places = ", ".join(dict.fromkeys(place_of(song, *marked) for marked in excerpt.marked))
+        places = place_of(song, excerpt.marked[0][0], excerpt.marked[-1][1])
         place = "".join(
             f", {part}" for part in (song.voice, not excerpt.is_whole and places, excerpt.remark) if part
         )

@@ -8,7 +8,7 @@ import polars as pl
 
 from patstore.errors import InputError
 from patstore.export.figures.motif_map import motif_map_figure
-from patstore.export.figures.passages import Excerpt, passages_figure
+from patstore.export.figures.passages import Excerpt, passages_figure, ranges_of
 from patstore.export.figures.sheet import Sheet
 from patstore.export.figures.tree import tree_figure
 from patstore.export.figures.variants import variants_figure
@@ -119,7 +119,9 @@ def _with_signs(name: str) -> str:
 def _motif(connection: Connection, subject: Subject, width: float) -> tuple[Sheet, int | None]:
     rows = drawn.motif_rows(connection, subject.motif or 0)
     row = rows.row(0, named=True)
-    excerpts = _excerpts(connection, _in_turns(rows, "song_id"), subject)
+    excerpts = _excerpts(
+        connection, _in_turns(rows.filter(pl.col("indexes").list.len() > 0), "song_id"), subject
+    )
     about = f"{row['family']}: {counted(rows.height, 'occurrence')}"
     about += f" in {row['song_count']} of {row['family_size']} songs" * (row["piece_count"] > 1)
     about += (
@@ -143,14 +145,18 @@ def _excerpts(connection: Connection, rows: pl.DataFrame, subject: Subject | Non
         return [
             Excerpt(
                 song,
-                rows.filter(song_id=song.song_id).select("first_note", "last_note").rows(),
+                [each for row in rows.filter(song_id=song.song_id).to_dicts() for each in ranges_of(row)],
                 is_whole=True,
             )
             for song in songs
         ]
     rows = rows.head(subject.top or _SHOWN) if subject else rows
     return [
-        Excerpt(song, [(row["first_note"], row["last_note"])], remark=row.get("transformation") or "")
+        Excerpt(
+            song,
+            ranges_of(row),
+            remark=", ".join(filter(None, [row.get("transformation"), row.get("is_partial") and "in part"])),
+        )
         for song, row in zip(
             drawn.read_songs(connection, rows["song_id"].to_list()), rows.to_dicts(), strict=True
         )

@@ -52,11 +52,7 @@ def formula_rows(
 def motif_rows(connection: Connection, motif_id: int) -> pl.DataFrame:
     """The prototype first."""
     motif_passages(connection, motif_id)  # It refuses an unknown id.
-    query = """
-        select motifs.*, piece_count from motifs join families using (family)
-        where motif_id = ? order by is_prototype desc, song_id, first_note
-    """
-    return connection.sql(query, params=[motif_id]).pl()
+    return connection.sql(script("drawn_motifs"), params={"motif": motif_id, "piece": None}).pl()
 
 
 def voices_of(connection: Connection, piece_id: str) -> list[str]:
@@ -71,4 +67,4 @@ def voices_of(connection: Connection, piece_id: str) -> list[str]:
 
 
 def piece_rows(connection: Connection, piece_id: str) -> pl.DataFrame:
-    return connection.sql(script("mapped_motifs"), params=[piece_id]).pl()
+    return connection.sql(script("drawn_motifs"), params={"motif": None, "piece": piece_id}).pl()
