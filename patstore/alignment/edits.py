@@ -1,5 +1,6 @@
 """Edit distances between passages, on their diatonic intervals and rhythm, and the cohesion of a motif."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numba
@@ -38,22 +39,28 @@ def edit_distances(passages: Passages, costs: EditCosts) -> np.ndarray:
 
 
 def cohesion(passages: Passages) -> float:
-    """Whether occurrences are one melody: 1 less the mean edit distance from the most central to the others.
+    """Whether occurrences are one melody: 1 less the mean edit distance from the most central to the others."""
+    return 1 - float(from_centre(passages).sum()) / max(len(passages) - 1, 1)
+
+
+def from_centre(passages: Passages) -> np.ndarray:
+    """Each one's edit distance from the most central.
 
     Each is written as diatonic intervals, without repeated notes. Nothing in it is learned.
     """
-    counts: dict[bytes, int] = {}
-    for first, last in zip(passages.first.tolist(), passages.last.tolist(), strict=True):
-        intervals = np.diff(passages.pitch[first : last + 1])
-        shape = diatonic_steps(intervals[intervals != 0]).tobytes()
-        counts[shape] = counts.get(shape, 0) + 1
-    if len(counts) < 2:
-        return 1.0
+    ends = zip(passages.first.tolist(), passages.last.tolist(), strict=True)
+    intervals = (np.diff(passages.pitch[first : last + 1]) for first, last in ends)
+    own = [diatonic_steps(each[each != 0]).tobytes() for each in intervals]
+    if len(counts := Counter(own)) < 2:
+        return np.zeros(len(own))
     shapes = sorted(counts, key=lambda shape: (-counts[shape], shape))
     steps = np.frombuffer(b"".join(shapes), np.int64).copy()
     bounds = np.cumsum([0, *(len(shape) // 8 for shape in shapes)])
     distances = _distances(steps, np.zeros(len(steps)), bounds, min(len(shapes), _MOST_CENTRES), _COHESION)
-    return 1 - float((distances @ [counts[shape] for shape in shapes]).min()) / (len(passages) - 1)
+    central = dict(
+        zip(shapes, distances[(distances @ [counts[shape] for shape in shapes]).argmin()], strict=True)
+    )
+    return np.array([central[shape] for shape in own])
 
 
 @numba.njit(cache=True)

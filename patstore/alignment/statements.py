@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 from patstore.music.texture.lines import Lines
-from patstore.music.texture.notes import SLACK
+from patstore.music.texture.notes import SLACK, Texture
 
 TRANSFORMATIONS = ("inverted", "augmented", "diminished", "retrograde")
 _MISSING, _OTHER_VOICE, _NOTES_BETWEEN = 0.9, 0.45, 0.2  # Costs, beside those in `_interval_costs`.
@@ -33,19 +33,25 @@ _INTERVAL_COSTS = _interval_costs()
 class Template(NamedTuple):
     time: np.ndarray  # From its first note.
     pitch: np.ndarray
+    duration: np.ndarray
 
     @classmethod
     def of(cls, lines: Lines, first: int, last: int) -> Self:
-        return cls(lines.onset[first : last + 1] - lines.onset[first], lines.pitch[first : last + 1])
+        rows = slice(first, last + 1)
+        return cls(lines.onset[rows] - lines.onset[first], lines.pitch[rows], lines.duration[rows])
 
-    def transformed(self, how: str, last_duration: int) -> "Template":
-        time, pitch = self
+    def transformed(self, how: str) -> "Template":
+        time, pitch, duration = self
         if how == "retrograde":  # Backwards, each note starts where it ended.
-            ends = np.append(time[1:], time[-1] + last_duration)
-            return Template((ends[-1] - ends)[::-1].copy(), pitch[::-1].copy())
+            ends = np.append(time[1:], time[-1] + duration[-1])
+            return Template((ends[-1] - ends)[::-1].copy(), pitch[::-1].copy(), duration[::-1])
         if how == "inverted":
-            return Template(time, -pitch)
-        return Template(time * 2 if how == "augmented" else time // 2, pitch)
+            return Template(time, -pitch, duration)
+        return (
+            Template(time * 2, pitch, duration * 2)
+            if how == "augmented"
+            else Template(time // 2, pitch, duration // 2)
+        )
 
 
 def find_statements(
@@ -59,30 +65,50 @@ def find_statements(
         lines.row,
         np.zeros(len(texture)) if note_costs is None else note_costs,
     )
-    paths, costs = _best_paths(*template, texture.times, texture.slice_bounds, *notes, float(allowed), most)
+    paths, costs = _best_paths(
+        template.time, template.pitch, texture.times, texture.slice_bounds, *notes, float(allowed), most
+    )
     order = costs.round(6).argsort(kind="stable")[:most]
     return paths[order], costs[order]
 
 
-@numba.njit(cache=True)
-def apart(paths: np.ndarray, slices: np.ndarray) -> np.ndarray:
+def apart(paths: np.ndarray, texture: Texture) -> np.ndarray:
     """The places of those paths, best first, that neither overlap nor double an earlier one.
 
     Paths of four notes or more may share one, as when a statement ends where the next begins.
     """
-    taken, kept = np.zeros(len(slices), np.bool_), np.zeros(len(paths), np.bool_)
-    sounded = np.zeros((slices[-1] + 1, 2), np.bool_)  # Where a kept path starts, and where one ends.
+    return _apart(paths, texture.slice, texture.sound)
+
+
+@numba.njit(cache=True)
+def _apart(paths: np.ndarray, slices: np.ndarray, sounds: np.ndarray) -> np.ndarray:
+    taken, sounded, kept = (
+        np.zeros(len(slices), np.bool_),
+        np.zeros(len(slices), np.bool_),
+        np.zeros(len(paths), np.bool_),
+    )
+    starts, ends = np.zeros(slices[-1] + 1, np.bool_), np.zeros(slices[-1] + 1, np.bool_)
     for path in range(len(paths)):
-        size, shared, first, last = 0, 0, -1, -1
+        size, shared, doubled, first, last = 0, 0, 0, -1, -1
         for note in paths[path]:
             if note >= 0:
-                size, shared, last = size + 1, shared + taken[note], note
+                size, shared, doubled, last = (
+                    size + 1,
+                    shared + taken[note],
+                    doubled + sounded[sounds[note]],
+                    note,
+                )
                 first = note if first < 0 else first
-        if shared <= (size > 3) and not sounded[slices[first], 0] and not sounded[slices[last], 1]:
-            kept[path] = sounded[slices[first], 0] = sounded[slices[last], 1] = True
+        if (
+            shared <= (size > 3)
+            and 2 * doubled < size
+            and not starts[slices[first]]
+            and not ends[slices[last]]
+        ):
+            kept[path] = starts[slices[first]] = ends[slices[last]] = True
             for note in paths[path]:
                 if note >= 0:
-                    taken[note] = True
+                    taken[note] = sounded[sounds[note]] = True
     return np.flatnonzero(kept)
 
 

@@ -30,7 +30,7 @@ def print_motifs(warehouse: "Warehouse", motifs: "pl.DataFrame") -> None:
                 "occurrence_id", "piece_id", "instruments", "first_bar", "first_beat", "onset"
             ).join(rows, on="occurrence_id", maintain_order="left")
             listed = [
-                _of_piece(each.to_dicts(), own["piece_id"].n_unique() > 1)
+                _of_piece(each.to_dicts(), own["piece_count"][0] > 1)
                 for each in rows.sort("rank", maintain_order=True).partition_by("rank")
             ]
         else:
@@ -89,7 +89,7 @@ def _of_piece(occurrences: list[Row], is_shared: bool) -> Row:
 
 def _cited(row: Row) -> str:
     """Such as `Viola, bar 12, beat 2.5`."""
-    instruments = (row["instruments"] or "").split(", ")
+    instruments = (row["instruments"] or "").split(" + ")
     who = " + ".join(instruments[:_MOST_INSTRUMENTS]) + " …" * (len(instruments) > _MOST_INSTRUMENTS)
     beat = "" if row["first_beat"] is None else f", beat {row['first_beat']:.3g}"
     return (

@@ -47,6 +47,8 @@ def discover_family(task: DiscoveryTask) -> Discovered:
             features = windows.of_candidates(task.candidates)
             patterns = piece_patterns(windows, features, model, task.recipe, task.top)
             motifs = pattern_rows(windows.lines, patterns, melody_encoder(model))
+            is_several = task.piece_notes["piece_id"].n_unique() > 1
+            shares_little = is_several and all(pattern.kind == "section" for pattern in patterns)
             if model.spec.view_width and patterns:
                 segments = with_segment_ids(motifs, task.notes).unique("segment_id")
                 vectors = model.embed(Passages.of(task.notes, segments)).round(DECIMALS)

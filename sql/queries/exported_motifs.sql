@@ -3,7 +3,7 @@ with sets as (
     select
         occurrence_id,
         note_set_of(motif_notes.onset, motif_notes.pitch) as note_set,
-        count_if(piece_notes.song_id = motifs.song_id and note_index between first_note and last_note)
+        count(*) filter (piece_notes.song_id = motifs.song_id and note_index between first_note and last_note)
         = greatest(count(*), any_value(last_note - first_note + 1)) as is_span
     from motif_notes
     join motifs using (occurrence_id)

@@ -3,7 +3,7 @@ select
     coalesce(songs.family, absent_songs.family, marks.family) as family,
     coalesce(songs.notes_digest = song_version and not lacks_notes, false) as attached,
     annotations.rowid, annotations.pattern, label, annotator, mark_role, passage_id,
-    annotations.song_id, first_note, last_note, song_version, passage, note_set, lacks_notes
+    annotations.song_id, first_note, last_note, song_version, passage, note_set, lacks_notes, transformation, kind
 from annotations
 join marks using (mark_id)
 left join songs using (song_id)

@@ -21,7 +21,9 @@ select
     verdicts.mark_id, -- The newest mark that gave a verdict.
     segment_id, -- The passage.
     max_by(mark_role, stated.mark_id) as mark_role, -- found, added or named.
-    min(passage_id) as passage_id -- As in `annotations`.
+    min(passage_id) as passage_id, -- As in `annotations`.
+    max_by(transformation, stated.mark_id) as transformation, -- As it was listed when it was marked.
+    max_by(kind, stated.mark_id) as kind -- Likewise.
 from stated
 join verdicts using (family, pattern)
 group by family, pattern, verdict, verdicts.mark_id, segment_id

@@ -10,7 +10,7 @@ with marked as (
 ),
 
 verdicts as (
-    select distinct family, motif_id, pattern, verdict, mark_id from marked
+    select family, motif_id, pattern, verdict, mark_id, max(kind) as marked_kind from marked group by all
 ),
 
 members as (
@@ -24,7 +24,7 @@ members as (
         select family, motif_id, segment_id, distance, is_prototype, null::integer as passage_id, transformation, transposition
         from found_motifs
         union all
-        select family, motif_id, segment_id, null, false, passage_id, null, null
+        select family, motif_id, segment_id, null, false, passage_id, transformation, null
         from marked
         anti join found_motifs using (motif_id, segment_id)
     )
@@ -46,7 +46,7 @@ select
     run_id, -- The discover run. Null for a marked pattern that it didn't find.
     family, -- The family.
     motif_id, -- The motif.
-    (dense_rank() over (partition by family order by coalesce(kind = 'section', false), is_sunk, rank, motif_id))::integer as rank, -- Its place in the family's list, from 1: themes, motifs and then sections.
+    (dense_rank() over (partition by family order by coalesce(kind, marked_kind, '') = 'section', is_sunk, rank, motif_id))::integer as rank, -- Its place in the family's list, from 1: themes, motifs and then sections.
     score, -- How strongly the model recommends it among its kind, from 0 to 1.
     coalesce(name, pattern) as name, -- The notes of the prototype that `discover` chose, or a marked pattern's name.
     segment_id, -- The occurrence.
@@ -66,7 +66,7 @@ select
     motif_id * 1000000::bigint + row_number() over (
         partition by family, motif_id order by song_id, segment_id
     ) as occurrence_id, -- The occurrence, as in `motif_notes`. Marks can renumber a motif's.
-    coalesce(kind, 'motif') as kind, -- theme, motif or section.
+    coalesce(kind, marked_kind, 'motif') as kind, -- theme, motif or section.
     transformation, -- inverted, retrograde, augmented or diminished. Null if it is none of these.
     transposition -- The semitones by which most of it lies above the prototype that `discover` chose.
 from described;

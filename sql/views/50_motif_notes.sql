@@ -1,7 +1,7 @@
 -- A row a note of an occurrence in `motifs`. In a piece it may cross voices, skip notes and have doublings.
 create or replace view motif_notes as
 with listed as materialized (
-    select motif_id, occurrence_id, piece_id, song_id, segment_id, first_note, last_note, note_ids
+    select motif_id, occurrence_id, piece_id, kind, song_id, segment_id, first_note, last_note, note_ids
     from motifs
     join (select song_id, piece_id from songs) using (song_id)
     left join (select cluster_id as motif_id, segment_id, note_ids from clusters) using (motif_id, segment_id)
@@ -16,11 +16,12 @@ marked as (
 ),
 
 of_marks as (
-    select motif_id, occurrence_id, piece_id, min(note_id) as note_id
-    from (select *, unnest(string_split(note_set, ' ')) as point from listed join marked using (segment_id) where note_ids is null)
+    select motif_id, occurrence_id, piece_id, note_id
+    from (select *, unnest(string_split(note_set, ' ')) as point from listed join marked using (segment_id) where note_ids is null) as points
     join piece_notes using (piece_id)
     where pitch = split_part(point, ':', 2)::smallint and abs(onset - split_part(point, ':', 1)::double) < 1e-5
-    group by motif_id, occurrence_id, piece_id, point
+    -- Of a unison, a section has both notes.
+    qualify kind = 'section' or row_number() over (partition by occurrence_id, point order by piece_notes.song_id != points.song_id, note_id) = 1
 ),
 
 of_spans as (

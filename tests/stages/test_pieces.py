@@ -66,8 +66,8 @@ def test_occurrences_have_their_notes_and_are_cited_by_instrument_bar_and_beat(d
     assert duo.sql(places).rows() == [
         ("Violin", 1, 1, 2, 3, None),
         ("Violin", 5, 2, 6, 4, None),
-        ("Violin, Cello", 9, 1, 10, 3, None),
-        ("Violin, Cello", 12, 1, 13, 3, "inverted"),
+        ("Violin + Cello", 9, 1, 10, 3, None),
+        ("Violin + Cello", 12, 1, 13, 3, "inverted"),
     ]
     line = next(line for line in patstore("discover", "-w", duo.path).stdout.splitlines() if "theme" in line)
     assert all(part in line for part in ("4, 1 inverted", "Violin, bar 1, beat 1", "bar 5, 9, 12"))
@@ -100,6 +100,9 @@ def test_a_marked_theme_keeps_its_notes_when_it_is_no_longer_found_and_when_its_
     duo.mark("significant", motif=theme)
     duo.discover(min_notes=30)
     assert duo.motifs()["is_added"].all() and pitches(duo) == before
+    assert set(duo.motifs()["kind"]) == {"theme"} and duo.motifs()[
+        "transformation"
+    ].drop_nulls().to_list() == ["inverted"]
     file = _duo.with_name("duo.abc")
     try:
         file.write_text(DUO.replace('"Violin"\n', '"Violin"\nc8 | ').replace('"Cello"\n', '"Cello"\nC,8 | '))

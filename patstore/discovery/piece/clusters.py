@@ -15,7 +15,7 @@ from scipy.special import expit
 from patstore.alignment.statements import Template, apart, find_statements
 from patstore.features.piece.matches import match_measures, rival_measures
 from patstore.features.piece.notes import NoteMeasures
-from patstore.features.piece.roles import INSIDE, figure_roles, on_every_note
+from patstore.features.piece.roles import INSIDE, figure_roles
 from patstore.learning.model import Model
 from patstore.learning.pieces import PieceModel
 from patstore.mining.figures import MOST_NOTES, Windows
@@ -71,7 +71,7 @@ class Candidates:
         first, last = (
             ends[self.windows.candidates[anchors]] for ends in (self.windows.first, self.windows.last)
         )
-        roles = (on_every_note(lines, self.roles) - _UNDER_A_CHORD * (lines.row < 0)[:, None]).astype(
+        roles = (lines.on_every_note(self.roles) - _UNDER_A_CHORD * (lines.row < 0)[:, None]).astype(
             np.float32
         )
         note_costs = _IN_BACKGROUND * ((lines.row < 0) + expit(-roles[:, INSIDE].astype(np.float64)))
@@ -91,10 +91,10 @@ class Candidates:
 
         templates, setting = (
             runs(lines.note, first, last, MOST_NOTES),
-            on_every_note(lines, self.notes.setting),
+            lines.on_every_note(self.notes.setting),
         )
         measures = match_measures(lines, templates[owner], paths, costs, roles, setting)
-        weights = on_every_note(lines, lines.weight)[paths.max(axis=1)]
+        weights = lines.on_every_note(lines.weight)[paths.max(axis=1)]
         melodies, melody = distinct_melodies(texture, np.vstack([templates, paths]))
         vectors = encoder.embed(melodies)
         likeness = np.einsum("ij,ij->i", vectors[melody[len(templates) :]], vectors[melody[owner]]).round(4)
@@ -111,11 +111,11 @@ class Candidates:
         """`chances` are those of each match being an occurrence of its anchor's motif."""
         lines, texture = self.windows.lines, self.windows.lines.texture
         members, rows = [], []
-        weights = on_every_note(lines, lines.weight)[matches.paths.max(axis=1)]
+        weights = lines.on_every_note(lines.weight)[matches.paths.max(axis=1)]
         first, last = path_ends(matches.paths)
         for own in np.split(np.arange(len(chances)), np.flatnonzero(np.diff(matches.anchor)) + 1):
             order = own[np.argsort(-chances[own], kind="stable")]
-            kept = order[apart(matches.paths[order], texture.slice)]
+            kept = order[apart(matches.paths[order], texture)]
             if len(kept := kept[: max(2, np.count_nonzero(chances[kept] >= _LIKELY))]) < 2:
                 continue
             chance, size = chances[kept], (matches.paths[kept[0]] >= 0).sum()

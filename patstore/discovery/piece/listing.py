@@ -1,23 +1,26 @@
 """What a pattern must be to be listed: whole, one melody, and not listed already."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from patstore.alignment.edits import cohesion
+from patstore.alignment.edits import cohesion, from_centre
+from patstore.alignment.statements import apart
 from patstore.config.settings import DiscoverySettings
 from patstore.discovery.duplicates import COMPLETE_FROM, MOST_NESTED, is_same
 from patstore.discovery.piece.returns import Occurrence
 from patstore.music.passages import Passages
 from patstore.music.texture.lines import Lines
 from patstore.music.texture.notes import TICKS
-from patstore.music.texture.paths import as_passages, padded, shared_notes
+from patstore.music.texture.paths import as_passages, padded, shared_notes, sounds_of
 
 _COMPARED_NOTES = 500  # Of a section, for its cohesion.
 _MOST_OCCURRENCES = 2000  # By which two patterns are compared.
 # A motif's returns need this many notes in all, beyond so many each. Any piece has fewer by chance.
 _LEAST_RETURNING, _CHANCE_NOTES = 4.5, 1.5
-_ORNAMENTED, _FIGURED = 2, 4  # Moves of its line, for each of its own.
+_ORNAMENTED, _FIGURED = 2, 3  # Moves of its line, for each of its own.
+_FARTHEST = 0.9  # An occurrence's edit distance from the most central.
 _OWN_LIFE = 2  # Occurrences.
 
 
@@ -28,7 +31,7 @@ class Pattern:
     occurrences: list[Occurrence]  # A section's are its highest notes.
     melodies: Passages  # Theirs, with the transformations undone.
     cohesion: float
-    paths: np.ndarray  # Those by which it is compared with others.
+    sounds: np.ndarray  # Its paths, as `sounds_of` gives them.
 
 
 class Listing:
@@ -37,24 +40,41 @@ class Listing:
         self.patterns: list[Pattern] = []
 
     def admit(self, kind: str, occurrences: list[Occurrence], score: float) -> bool:
-        """List a pattern, unless it can't be after those so far. Its first occurrence must be a plain one."""
+        """List a pattern, unless it can't be after those so far. Its best occurrences come first."""
+        texture = self._lines.texture
         if kind != "section":
-            occurrences = self._with_exact_repeats(
-                [whole for each in occurrences if (whole := self._whole(each))]
-            )
+            occurrences = self._kept(occurrences)
         occurrences = [each for each in occurrences if len(each.notes) >= self._settings.min_notes]
         returning = sum(len(each.notes) - _CHANCE_NOTES for each in occurrences[1:])
-        if returning <= (_LEAST_RETURNING if kind == "motif" else 0) or occurrences[0].transformation:
+        if returning < (_LEAST_RETURNING if kind == "motif" else 1) or all(how for _, how in occurrences):
             return False
-        paths = padded([each.notes for each in occurrences[:_MOST_OCCURRENCES]])
-        if any(_repeats(kind, paths, listed) for listed in self.patterns):
+        sounds = sounds_of(texture, padded([each.notes for each in occurrences[:_MOST_OCCURRENCES]]))
+        if any(_repeats(kind, sounds, listed) for listed in self.patterns):
             return False
         melodies = self._undone(occurrences)
         if (alike := cohesion(melodies)) < self._settings.min_cohesion:
             return False
         score = min(score, 1, *(listed.score for listed in self.patterns if listed.kind == kind))
-        self.patterns.append(Pattern(kind, score, occurrences, melodies, alike, paths))
+        self.patterns.append(Pattern(kind, score, occurrences, melodies, alike, sounds))
         return True
+
+    def _kept(self, found: list[Occurrence]) -> list[Occurrence]:
+        """Those that are its melody, whole and at the top of any doubling; their exact repeats; and none twice."""
+        found = [whole for each in found if (whole := self._whole(self._leading(each)))]
+        if not found:
+            return []
+        found = list(compress(found, from_centre(self._undone(found)) <= _FARTHEST))
+        found += self._exact_repeats(found)
+        return [found[at] for at in apart(padded([each.notes for each in found]), self._lines.texture)]
+
+    def _leading(self, occurrence: Occurrence) -> Occurrence:
+        if not self._lines.texture.around.doubled_above[occurrence.notes].all():
+            return occurrence
+        for octaves in (36, 24, 12):
+            low, high = self._lines.texture.beside(occurrence.notes, octaves)
+            if (high > low).all():
+                return occurrence._replace(notes=high - 1)
+        return occurrence
 
     def _whole(self, occurrence: Occurrence) -> Occurrence | None:
         """One that lies in a line has the ornaments between its notes. Among very many others, it isn't heard."""
@@ -66,27 +86,20 @@ class Listing:
             return occurrence._replace(notes=lines.note[rows[0] : rows[-1] + 1])
         return occurrence if spread <= _FIGURED else None
 
-    def _with_exact_repeats(self, occurrences: list[Occurrence]) -> list[Occurrence]:
-        """Those that neither overlap nor double an occurrence."""
-        lines, texture = self._lines, self._lines.texture
-        taken = {note for each in occurrences for note in each.notes.tolist()}
-        starts, seen = {texture.slice[each.notes[0]] for each in occurrences}, set()
-        for notes, transformation in list(occurrences):
+    def _exact_repeats(self, occurrences: list[Occurrence]) -> list[Occurrence]:
+        lines, seen, repeats = self._lines, set(), []
+        for notes, transformation in occurrences:
             rows = lines.row[notes]
             if len(rows) < COMPLETE_FROM or rows[0] < 0 or (np.diff(rows) != 1).any():
                 continue
             if (figure := lines.exact.figure(rows[0], rows[-1])) not in seen:
                 seen.add(figure)
-                for first in lines.exact.repeats(rows[0], rows[-1]):
-                    repeat = lines.note[first : first + len(rows)]
-                    if (
-                        texture.slice[repeat[0]] not in starts
-                        and len(taken.intersection(repeat.tolist())) <= 1
-                    ):
-                        taken.update(repeat.tolist())
-                        starts.add(texture.slice[repeat[0]])
-                        occurrences.append(Occurrence(repeat, transformation))
-        return occurrences
+                starts = lines.exact.repeats(rows[0], rows[-1])
+                repeats += [
+                    self._leading(Occurrence(lines.note[at : at + len(rows)], transformation))
+                    for at in starts
+                ]
+        return repeats
 
     def _undone(self, occurrences: list[Occurrence]) -> Passages:
         notes = [notes[:: -1 if how == "retrograde" else 1][:_COMPARED_NOTES] for notes, how in occurrences]
@@ -103,13 +116,13 @@ class Listing:
         )
 
 
-def _repeats(kind: str, paths: np.ndarray, listed: Pattern) -> bool:
+def _repeats(kind: str, sounds: np.ndarray, listed: Pattern) -> bool:
     if kind == "section":  # Those are told apart as they are found.
         return False
-    rows, columns, counts = shared_notes(paths, listed.paths)
+    rows, columns, counts = shared_notes(sounds, listed.sounds)
     if not len(counts):
         return False
-    sizes, listed_sizes = ((each >= 0).sum(axis=1) for each in (paths, listed.paths))
+    sizes, listed_sizes = ((each >= 0).sum(axis=1) for each in (sounds, listed.sounds))
     shared = np.zeros((len(sizes), len(listed_sizes)), np.int32)
     shared[rows, columns] = counts
     if listed.kind == "section":  # What lies in a section is listed, unless it is most of it.
@@ -122,7 +135,7 @@ def _repeats(kind: str, paths: np.ndarray, listed: Pattern) -> bool:
     nested = min(nests.any(axis=0).sum(), nests.any(axis=1).sum())
     if nested > MOST_NESTED * count or (nested > 1 and count - nested < _OWN_LIFE):
         return True
-    own, other = (set(each[each >= 0].tolist()) for each in (paths, listed.paths))
+    own, other = (set(each[each >= 0].tolist()) for each in (sounds, listed.sounds))
     if len(own & other) >= MOST_NESTED * len(own) and MOST_NESTED * len(sizes) <= len(listed_sizes):
         return True  # It has hardly other notes, and comes hardly more often.
     return is_same(shared, sizes, listed_sizes, len(own & other) / max(len(own), len(other)))

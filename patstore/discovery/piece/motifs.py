@@ -7,7 +7,7 @@ from patstore.config.settings import PieceSettings, Recipe
 from patstore.discovery.piece.clusters import Candidates, chances_of
 from patstore.discovery.piece.listing import Listing, Pattern
 from patstore.discovery.piece.ranking import Ranking
-from patstore.discovery.piece.returns import Occurrence, transformed_returns
+from patstore.discovery.piece.returns import Occurrence, plain_returns, transformed_returns
 from patstore.discovery.piece.sections import Section, find_sections
 from patstore.discovery.piece.statements import possible_themes
 from patstore.discovery.piece.themes import list_themes
@@ -20,7 +20,6 @@ from patstore.music.texture.notes import Texture
 from patstore.music.texture.paths import as_passages
 
 _MOST_SECTIONS = 8
-_UNSHARED = 0.01
 _LEAST_LIKENESS = 0.4  # The cosine with the most central occurrence.
 _MOST_LIKED = 1.5  # Log-odds. With more, all that a taste likes would be equally certain.
 # `min_share` is set against these powers of a share. A section never repeats by chance, so a short one loses little.
@@ -44,7 +43,9 @@ def piece_patterns(
     heads = windows.nearest_candidates(
         *np.array([(one.first, one.last) for one in themes], int).reshape(-1, 2).T
     )
-    factors = np.exp(taste[heads]) * [_reach(lines.texture, one.paths) for one in themes]
+    factors = np.exp(taste[heads]) * [
+        _reach(lines, one.first, one.last, settings.tolerance) for one in themes
+    ]
     list_themes(lines, themes, factors, listing, settings)
 
     most = settings.max_motifs + len(sections)
@@ -88,16 +89,16 @@ def _list_motifs(
         return
     liking = taste[clusters.anchors] - max(0, taste[clusters.anchors].max() - _MOST_LIKED)
     worths = chances_of(model["clusters"](clusters.inputs)[:, 0] + liking)
-    worths *= [
-        _reach(lines.texture, paths)
-        for paths in np.split(clusters.paths, np.flatnonzero(np.diff(clusters.cluster)) + 1)
-    ]
+    anchored = windows.candidates[clusters.anchors]
+    worths *= [_reach(lines, windows.first[at], windows.last[at], settings.tolerance) for at in anchored]
+    if not worths.any():
+        return
     ranking, enough = Ranking(lines.texture, clusters, worths), _LEAST_WORTH
     while True:
         cluster, worth = ranking.next()
         if not worth or len(listing.patterns) >= max(least, most if worth >= enough else 0):
             return
-        window = windows.candidates[clusters.anchors[cluster]]
+        window = anchored[cluster]
         occurrences = _one_melody(lines.texture, ranking.occurrences(cluster), encoder)
         occurrences += transformed_returns(
             lines, windows.first[window], windows.last[window], occurrences, settings.tolerance
@@ -108,13 +109,19 @@ def _list_motifs(
 
 
 def _one_melody(texture: Texture, paths: np.ndarray, encoder: Model) -> list[Occurrence]:
-    """Less those that have a motif's setting but, to the encoder, not its melody."""
-    vectors = encoder.embed(as_passages(texture, paths))
-    likeness = vectors @ vectors[(vectors @ vectors.sum(axis=0)).round(4).argmax()]
-    return [Occurrence(path[path >= 0]) for path in paths[likeness.round(4) >= _LEAST_LIKENESS]]
+    """Less those that have a motif's setting but too few of its notes or, to the encoder, not its melody."""
+    vectors, sizes = encoder.embed(as_passages(texture, paths)), (paths >= 0).sum(axis=1)
+    centre = (vectors @ vectors.sum(axis=0)).round(4).argmax()
+    is_alike = ((vectors @ vectors[centre]).round(4) >= _LEAST_LIKENESS) & (3 * sizes > 2 * sizes[centre])
+    return [Occurrence(path[path >= 0]) for path in paths[is_alike]]
 
 
-def _reach(texture: Texture, paths: np.ndarray) -> float:
-    """Among several pieces, what only one has is listed only for want of anything else."""
-    having, pieces = len(set(texture.piece[paths.max(axis=1)].tolist())), texture.piece[-1] + 1
-    return _UNSHARED if having == 1 < pieces else (having / pieces) ** 0.5
+def _reach(lines: Lines, first: int, last: int, tolerance: float) -> float:
+    """Among several pieces, how widely a passage is shared. Only close returns count, and only past chance."""
+    if (pieces := lines.texture.piece[-1] + 1) == 1:
+        return 1.0
+    if lines.bits(first, last) < 2 * np.log2(len(lines)):
+        return 0.0
+    paths, _ = plain_returns(lines, first, last, tolerance)
+    having = len(set(lines.texture.piece[paths.max(axis=1)].tolist()))
+    return (having / pieces) ** 0.5 * (having > 1)

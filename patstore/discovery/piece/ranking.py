@@ -5,7 +5,7 @@ import numpy as np
 from patstore.alignment.statements import apart
 from patstore.discovery.piece.clusters import Clusters
 from patstore.music.texture.notes import Texture
-from patstore.music.texture.paths import incidence, shared_notes
+from patstore.music.texture.paths import incidence, shared_notes, sounds_of
 
 _SUPPORT = 0.5  # The share of its worth that a cluster has only if others are like it.
 # A long cluster overlaps some pattern more easily than a short one fits its own, so the classifier overrates it.
@@ -20,7 +20,7 @@ class Ranking:
 
     def __init__(self, texture: Texture, clusters: Clusters, worth: np.ndarray) -> None:
         self._texture, self._clusters = texture, clusters
-        covered = incidence(clusters.paths, len(texture), clusters.cluster)
+        covered = incidence(sounds_of(texture, clusters.paths), len(texture), clusters.cluster)
         self._shared = (covered @ covered.T).toarray()
         self._size = size = self._shared.diagonal()
         self._likeness = 2 * self._shared / (size[:, None] + size)
@@ -51,5 +51,5 @@ class Ranking:
         )
         support = (nearest @ votes[versions] / votes.sum() + _OWN_VOTE * (cluster == best)).round(6)
         order = np.argsort(-support, kind="stable")
-        kept = order[apart(paths[order], self._texture.slice)]
+        kept = order[apart(paths[order], self._texture)]
         return paths[kept[: max(2, np.count_nonzero(support[kept] >= _AGREED))]]

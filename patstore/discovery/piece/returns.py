@@ -10,6 +10,7 @@ from patstore.music.texture.paths import path_ends
 
 _BITS_A_COST = 2.0  # A cost of 1 takes away the evidence of so many notes...
 _LEAST_BITS = 2.0  # ...each counted as at least this.
+_TOO_SHORT = 0.25  # A cost.
 _NEARLY_EXACT = 0.05  # A cost a note.
 _EXACT_NOTES, _EXACT_IF_TRANSFORMED = 2, 4  # So many of a figure's notes earn it no tolerance.
 _TRANSFORMED_BITS = 14.0  # Few figures are ever transformed, so that needs more evidence...
@@ -24,9 +25,9 @@ class Occurrence(NamedTuple):
 def plain_returns(lines: Lines, first: int, last: int, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
     """The paths of a range of rows and of its returns, the closest first, and their costs a note."""
     size = last - first + 1
-    paths, costs = find_statements(lines, Template.of(lines, first, last), tolerance * (size - _EXACT_NOTES))
+    paths, costs = _heard(lines, Template.of(lines, first, last), tolerance * (size - _EXACT_NOTES))
     kept = np.flatnonzero((_evidence(lines, first, last, costs) > 0) | (costs < _NEARLY_EXACT * size))
-    kept = kept[apart(paths[kept], lines.texture.slice)]
+    kept = kept[apart(paths[kept], lines.texture)]
     return paths[kept], costs[kept] / size
 
 
@@ -34,29 +35,37 @@ def transformed_returns(
     lines: Lines, first: int, last: int, plain: list[Occurrence], tolerance: float
 ) -> list[Occurrence]:
     """Those that aren't among the `plain` ones. A figure that is its own mirror has the simpler name."""
-    size, bits = last - first + 1, lines.surprise[last] - lines.surprise[first]
+    size, bits = last - first + 1, lines.bits(first, last)
     if size <= _EXACT_IF_TRANSFORMED or _evidence(lines, first, last, np.zeros(1)) <= _TRANSFORMED_BITS:
         return []
     found, template, taken = [], Template.of(lines, first, last), np.zeros(len(lines.texture), bool)
     taken[np.concatenate([each.notes for each in plain])] = True
     for how in TRANSFORMATIONS:
-        changed = template.transformed(how, lines.duration[last])
-        paths, costs = find_statements(lines, changed, tolerance * (size - _EXACT_IF_TRANSFORMED))
+        changed = template.transformed(how)
+        paths, costs = _heard(lines, changed, tolerance * (size - _EXACT_IF_TRANSFORMED))
         # Scales and broken chords are as common upside down, so the notes that are found must be surprising too.
         starts, ends = (lines.row[notes] for notes in path_ends(paths))
         in_line = (starts >= 0) & (ends >= 0) & (lines.line[starts] == lines.line[ends])
-        doubt = np.where(
-            in_line, (bits - lines.surprise[ends] + lines.surprise[starts]).clip(0), _OUT_OF_LINE_BITS
-        )
+        doubt = np.where(in_line, (bits - lines.bits(starts, ends)).clip(0), _OUT_OF_LINE_BITS)
         paths = paths[_evidence(lines, first, last, costs) - doubt > _TRANSFORMED_BITS]
-        for path in paths[apart(paths, lines.texture.slice)]:
+        for path in paths[apart(paths, lines.texture)]:
             if taken[notes := path[path >= 0]].sum() <= 1:
                 taken[notes] = True
                 found.append(Occurrence(notes, how))
     return found
 
 
+def _heard(lines: Lines, template: Template, allowed: float) -> tuple[np.ndarray, np.ndarray]:
+    """Any slow melody can be picked out of a quick accompaniment, so a note that is much too short is a fault too."""
+    paths, costs = find_statements(lines, template, allowed)
+    lengths = (lines.texture.end - lines.texture.onset)[paths]
+    costs = costs + _TOO_SHORT * ((paths >= 0) & (2 * lengths <= template.duration))[:, :-1].sum(axis=1)
+    kept = np.flatnonzero(costs <= allowed + 1e-9)
+    kept = kept[costs[kept].round(6).argsort(kind="stable")]
+    return paths[kept], costs[kept]
+
+
 def _evidence(lines: Lines, first: int, last: int, costs: np.ndarray) -> np.ndarray:
     """In bits: the figure's surprise in its piece, less each match's faults and the places that were tried."""
-    bits = lines.surprise[last] - lines.surprise[first]
+    bits = lines.bits(first, last)
     return bits - _BITS_A_COST * costs * max(bits / (last - first + 1), _LEAST_BITS) - np.log2(len(lines))

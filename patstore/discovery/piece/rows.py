@@ -66,7 +66,7 @@ class _Places:
         self.texture = texture = lines.texture
         self.in_melody = lines.row >= 0
         self.part, self.index = (texture.frame[name].to_numpy() for name in ("part", "note_index"))
-        self.song_ids, self.key = texture.frame["song_id"], texture.slice * 1024 + texture.pitch
+        self.song_ids = texture.frame["song_id"]
         melodic = np.flatnonzero(self.in_melody)
         self.melodies = [melodic[texture.voice[melodic] == voice] for voice in range(texture.voice.max() + 1)]
 
@@ -89,9 +89,7 @@ class _Places:
             return texture.between(texture.onset[notes[0]], texture.onset[notes[-1]] + 4)
         found = [notes]
         for octaves in _OCTAVES:
-            low, high = (
-                np.searchsorted(self.key, self.key[notes] + octaves, side) for side in ("left", "right")
-            )
+            low, high = texture.beside(notes, octaves)
             if (high - low > (not octaves)).mean() >= _DOUBLED:
                 found += [np.arange(start, stop) for start, stop in zip(low, high, strict=True)]
         others = np.setdiff1d(np.concatenate(found), notes)

@@ -9,7 +9,7 @@ import numpy as np
 from patstore.config.settings import PieceSettings
 from patstore.discovery.piece.returns import plain_returns
 from patstore.discovery.piece.sections import Section
-from patstore.features.piece.roles import BEGINS, ENDS, INSIDE, on_every_note
+from patstore.features.piece.roles import BEGINS, ENDS, INSIDE
 from patstore.music.texture.classes import class_means, recurrences, share_alike, spread
 from patstore.music.texture.lines import Lines
 from patstore.music.texture.notes import SLACK, TICKS, Texture
@@ -43,7 +43,7 @@ def possible_themes(
     lines: Lines, sections: list[Section], roles: np.ndarray, settings: PieceSettings
 ) -> list[Theme]:
     texture, pause, opens = lines.texture, _pauses(lines), _openings(lines, sections)
-    novelty, roles = np.ones(len(texture)), on_every_note(lines, roles)
+    novelty, roles = np.ones(len(texture)), lines.on_every_note(roles)
     for section in sections:
         for start in section.starts[1:]:
             novelty[texture.between(start, start + section.length)] = _IN_A_COPY
@@ -74,7 +74,7 @@ def _matched(
     waiting, seen = deque(passages), set(passages)
     while waiting:
         first, last = waiting.popleft()
-        span, bits = lines.onset[last] - lines.onset[first], lines.surprise[last] - lines.surprise[first]
+        span, bits = lines.onset[last] - lines.onset[first], lines.bits(first, last)
         if (
             last - first + 1 < _LEAST_NOTES
             or span < _LEAST_UNITS * lines.texture.unit
@@ -99,11 +99,18 @@ def _matched(
 
 
 def _is_ostinato(lines: Lines, first: int, last: int) -> bool:
-    """Whether it is three turns or more of one figure, at one pitch."""
-    pitch, gap = lines.pitch[first : last + 1].tolist(), lines.gap[first:last].tolist()
-    return any(
-        pitch[turn:] == pitch[:-turn] and gap[turn:] == gap[:-turn] for turn in range(1, len(pitch) // 3 + 1)
+    """Whether it keeps to two pitches, is three turns or more of one figure, or starts again before its end."""
+    size = last - first + 1
+    pitch, gap = (
+        each[first : min(last + size, lines.last[first] + 1)].tolist() for each in (lines.pitch, lines.gap)
     )
+    if len(set(pitch[:size])) < 3:
+        return True
+    for turn in range(1, size - 1):
+        kept = size - turn if 3 * turn <= size else size
+        if pitch[turn : turn + kept] == pitch[:kept] and gap[turn : turn + kept - 1] == gap[: kept - 1]:
+            return True
+    return False
 
 
 def _goes_on(texture: Texture, paths: np.ndarray, span: int) -> np.ndarray:
@@ -119,7 +126,7 @@ def _completeness(
 ) -> float:
     """How much a passage is a whole melody that is heard as one. `shares` weigh its statements."""
     texture, (start, end) = lines.texture, path_ends(paths)
-    span, bits = lines.onset[last] - lines.onset[first], lines.surprise[last] - lines.surprise[first]
+    span, bits = lines.onset[last] - lines.onset[first], lines.bits(first, last)
     size = 0.3 * np.log(bits * min(span / texture.unit, _LONG_UNITS))
     size -= 0.1 * np.log((last - first + 1) / _USUAL_NOTES) ** 2
     ending = 0.15 * texture.level[end[:3]].mean()  # It ends on a strong beat...
@@ -160,11 +167,7 @@ def _promising(lines: Lines, pause: np.ndarray, opens: np.ndarray, count: int) -
     since, until, earliest = recurrences(classes, lines.onset[first])
     returns = (np.bincount(classes, weight) + np.bincount(classes).clip(max=2) / 2 - 1.2).clip(0.2)
     promise = (returns**0.7 * (0.2 + before) * (0.3 + after))[classes] * (1 + 3 * opens[first])
-    promise *= (
-        (lines.surprise[last] - lines.surprise[first]) ** 0.5
-        * span**0.3
-        / (1 + (np.minimum(since, until) <= span))
-    )
+    promise *= lines.bits(first, last) ** 0.5 * span**0.3 / (1 + (np.minimum(since, until) <= span))
     best = np.zeros(len(returns))
     np.maximum.at(best, classes, promise)
     earliest = np.unique(earliest)

@@ -6,7 +6,6 @@ from scipy.special import expit
 
 from patstore.mining.figures import Windows
 from patstore.music.texture.classes import class_means
-from patstore.music.texture.lines import Lines
 
 INSIDE, BEGINS, ENDS = range(3)
 _OF_A_WINDOW = 12
@@ -20,15 +19,6 @@ def figure_roles(windows: Windows, roles: np.ndarray) -> np.ndarray:
         class_means(each, values, windows.weight)[each[chosen]] for each in (windows.figure, windows.contour)
     ]
     return np.hstack([*means, values[chosen]])
-
-
-def on_every_note(lines: Lines, values: np.ndarray) -> np.ndarray:
-    """From a row for each row of the lines. A note under a chord's top takes that of the top."""
-    texture = lines.texture
-    place = texture.voice * len(texture.times) + texture.slice
-    order = np.argsort(place[lines.note], kind="stable")
-    above = order[(np.searchsorted(place[lines.note][order], place, "right") - 1).clip(0)]
-    return values[np.where(lines.row < 0, above, lines.row)]
 
 
 @numba.njit(cache=True)

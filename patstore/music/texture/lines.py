@@ -5,6 +5,7 @@ parts a tune from an accompaniment on the same staff.
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,9 +26,14 @@ class Lines:
         self.texture = texture = Texture(notes)
         line = 2 * texture.voice + texture.around.hidden.astype(np.int64)
         melodic = np.flatnonzero(texture.frame["note_index"].is_not_null().to_numpy())
+        # On the grid, a performance's spread chord has several notes of one melody. The top one stays.
+        place = texture.voice * len(texture.times) + texture.slice
+        melodic = np.sort(melodic[::-1][np.unique(place[melodic[::-1]], return_index=True)[1]])
         self.note = melodic[np.argsort(line[melodic], kind="stable")]  # Of each row.
         self.row = np.full(len(texture), -1)  # Of each note, where it is in a line.
         self.row[self.note] = self.rows = np.arange(len(self.note))
+        by_place = melodic[np.argsort(place[melodic])]
+        self._row_above = self.row[by_place[(np.searchsorted(place[by_place], place, "right") - 1).clip(0)]]
         bounds = np.append(np.flatnonzero(np.diff(line[self.note], prepend=-1)), len(self))
         self.line, before, after = positions(bounds)
         self.first, self.last = self.rows - before, self.rows + after  # Of its line.
@@ -48,6 +54,10 @@ class Lines:
 
     def __len__(self) -> int:
         return len(self.note)
+
+    def on_every_note(self, values: np.ndarray) -> np.ndarray:
+        """From a value, or a row of them, for each row. A note under a chord's top takes that of the top."""
+        return values[self._row_above]
 
     def classes(self, viewpoint: str, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """Numbers from 0, which the ranges of rows that have the same moves share."""
@@ -79,7 +89,7 @@ class Lines:
         return 1 / np.maximum(np.bincount(ahead)[ahead], np.bincount(behind)[behind])
 
     @cached_property
-    def surprise(self) -> np.ndarray:
+    def _surprise(self) -> np.ndarray:
         """Summed up to each row: the bits that it takes to say its step and its time, given the move before."""
         bits = np.zeros(len(self))
         for tokens in map(numbered, (self.step.clip(-8, 8), np.rint(3 * np.log2(self.gap)))):
@@ -90,9 +100,13 @@ class Lines:
             bits += np.minimum(-np.log2(chance[before, tokens]), _MOST_BITS)
         return np.append(0, np.cumsum(bits))
 
+    def bits(self, first: Any, last: Any) -> Any:
+        """How surprising a range of rows is in its piece, or each of several."""
+        return self._surprise[last] - self._surprise[first]
+
     def rows_of(self, spans: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """For each span of a stored melody, its first and last row in the line that its first note is in."""
-        rows = self.texture.frame[self.note].select("song_id", "note_index").with_row_index("row")
+        rows = self.texture.frame.select("song_id", "note_index").with_columns(row=self._row_above)
         first, last = (
             spans.join(
                 rows, left_on=["song_id", end], right_on=["song_id", "note_index"], maintain_order="left"

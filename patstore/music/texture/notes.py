@@ -54,6 +54,10 @@ class Texture:
         self.voice = numbered(np.unique(voice, return_index=True)[1])[voice]
         self.times, self.slice = np.unique(self.onset, return_inverse=True)
         self.slice_bounds = np.append(np.searchsorted(self.onset, self.times), len(self))
+        self.sound = numbered(
+            self.slice * 12 + (self.pitch - self.pitch[0]) % 12
+        )  # Doubling notes share theirs.
+        self._key = self.slice * 1024 + self.pitch
         firsts = np.searchsorted(self.piece, np.arange(len(pieces)))
         self.elapsed = self.onset - self.onset[firsts][self.piece]  # Since its piece began.
         self.slices_before = self.slice - self.slice[firsts][self.piece]
@@ -72,6 +76,11 @@ class Texture:
     def between(self, start: int, stop: int) -> np.ndarray:
         """The notes that start in this time."""
         return np.arange(*np.searchsorted(self.onset, [start - SLACK, stop - SLACK]))
+
+    def beside(self, notes: np.ndarray, semitones: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each note, the first and one past the last of those that start with it, so much higher."""
+        wanted = self._key[notes] + semitones
+        return np.searchsorted(self._key, wanted), np.searchsorted(self._key, wanted, "right")
 
     def _beat_strengths(self, firsts: np.ndarray) -> np.ndarray:
         """Guessed for a piece that is mostly without a meter."""

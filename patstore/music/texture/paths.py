@@ -34,6 +34,11 @@ def path_means(paths: np.ndarray, values: np.ndarray) -> np.ndarray:
     return (values[paths] * (paths >= 0)).sum(axis=1) / (paths >= 0).sum(axis=1)
 
 
+def sounds_of(texture: Texture, paths: np.ndarray) -> np.ndarray:
+    """With each note's `sound` in its place, so that a path equals its doubling."""
+    return np.where(paths < 0, -1, texture.sound[paths]).astype(np.int32)
+
+
 def incidence(paths: np.ndarray, note_count: int, groups: np.ndarray) -> csr_array:
     """A row a group of paths, with a 1 for each of its notes."""
     rows, places = np.nonzero(paths >= 0)

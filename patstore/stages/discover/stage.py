@@ -65,8 +65,8 @@ def with_min_notes(recipe: Recipe, min_notes: int | None) -> Recipe:
         raise InputError(f"--min-notes must be from {MIN_NOTES} to {_MOST_NOTES:,}, not {min_notes}.")
     if min_notes > (longest := recipe.candidates.max_notes) > 0:
         log.warning(
-            "Past %d notes, a family's only candidates are repeats that are exact and frequent, so most longer motifs "
-            "will be missed. A recipe's candidates.max_notes can be up to 32.",
+            "Past %d notes, a tune family's only candidates are repeats that are exact and frequent, so most longer "
+            "motifs will be missed. A recipe's candidates.max_notes can be up to 32.",
             longest,
         )
     return replace(recipe, discovery=replace(recipe.discovery, min_notes=min_notes))

@@ -83,9 +83,9 @@ def mark(
         made = Mark(
             run.id, action, family, pattern, _DESCRIPTIONS[action].format(pattern=pattern, place=place)
         )
-        note_sets = marks.note_sets_at(connection, family, shown)
+        found = marks.as_found(connection, family, shown)
         marks.add_mark(
-            connection, made, annotator, *_statement(action, annotator, of_pattern, shown, given), note_sets
+            connection, made, annotator, *_statement(action, annotator, of_pattern, shown, given), found
         )
     return made
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from patstore.errors import InputError
 from patstore.store.connection import Connection
-from patstore.store.corpus.annotations import Place, SetPlace, add_annotated_segments, frame_of
+from patstore.store.corpus.annotations import Place, add_annotated_segments, frame_of
 from patstore.store.ledger import next_ids
 from patstore.store.queries import append, script
 
 Passage = tuple[str, int, int]
-_COLUMNS = ("pattern", "label", "annotator", "mark_id", "mark_role", "passage_id", *SetPlace._fields)
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,27 @@ class Mark:
     family: str
     pattern: str
     description: str
+
+
+class AsFound(NamedTuple):
+    """What an occurrence in a piece is beyond its passage."""
+
+    note_set: str | None = None
+    lacks_notes: bool = False
+    transformation: str | None = None
+    kind: str | None = None
+
+
+_COLUMNS = (
+    "pattern",
+    "label",
+    "annotator",
+    "mark_id",
+    "mark_role",
+    "passage_id",
+    *Place._fields,
+    *AsFound._fields,
+)
 
 
 class MarkRow(NamedTuple):
@@ -37,8 +57,7 @@ class MarkRow(NamedTuple):
     role: str
     passage_id: int
     place: Place
-    note_set: str | None  # In a piece, where the notes are others than those of the place.
-    lacks_notes: bool
+    found: AsFound
 
 
 def stored_marks(connection: Connection) -> list[Mark]:
@@ -48,7 +67,7 @@ def stored_marks(connection: Connection) -> list[Mark]:
 def mark_rows(connection: Connection) -> list[MarkRow]:
     """The oldest first."""
     rows = connection.execute(script("mark_rows")).fetchall()
-    return [MarkRow._make([*row[:8], Place(*row[8:13]), *row[13:]]) for row in rows]
+    return [MarkRow._make([*row[:8], Place(*row[8:13]), AsFound(*row[13:])]) for row in rows]
 
 
 def table_patterns(connection: Connection, family: str) -> set[str]:
@@ -61,11 +80,12 @@ def pattern_of(connection: Connection, places: Sequence[Place]) -> str | None:
     return next((row[0] for row in connection.execute(script("pattern_of_passages")).fetchall()), None)
 
 
-def note_sets_at(connection: Connection, family: str, places: Sequence[Place]) -> dict[Passage, str]:
-    """Of the passages that stand for other notes than their own, in the motif that has most of them."""
+def as_found(connection: Connection, family: str, places: Sequence[Place]) -> dict[Passage, AsFound]:
+    """For those that are occurrences in a piece, in the motif that has most of them."""
     connection.register("seen", frame_of(places, Place._fields).to_arrow())
     return {
-        row[:3]: row[3] for row in connection.execute(script("note_sets_of_passages"), [family]).fetchall()
+        row[:3]: AsFound(*row[3:])
+        for row in connection.execute(script("found_passages"), [family]).fetchall()
     }
 
 
@@ -76,14 +96,11 @@ def add_mark(
     label: str,
     roles: dict[Place, str],
     replaced: Sequence[MarkRow],
-    note_sets: Mapping[Passage, str],
+    found: Mapping[Passage, AsFound],
 ) -> None:
-    """Label passages of a pattern, in place of some of the annotator's earlier rows.
-
-    `note_sets` has the notes of those that are occurrences in a piece.
-    """
-    sets = {place: (note_sets.get(place[:3]), False) for place in roles}
-    sets |= {row.place: (row.note_set, row.lacks_notes) for row in replaced if row.note_set}
+    """Label passages of a pattern, in place of some of the annotator's earlier rows."""
+    facts = {place: found.get(place[:3], AsFound()) for place in roles}
+    facts |= {row.place: row.found for row in replaced if row.found.kind}
     columns, chosen, row_ids = (
         ", ".join(_COLUMNS),
         "rowid in (select unnest($1::bigint[]))",
@@ -106,7 +123,7 @@ def add_mark(
             role,
             kept.get(place[:4], fresh),
             *place,
-            *sets[place],
+            *facts[place],
         )
         for (place, role), fresh in zip(
             roles.items(), next_ids(connection, "motif_ids", len(roles)), strict=True

@@ -44,7 +44,8 @@ def read_motifs(connection: Connection) -> "pl.DataFrame":
 
 def read_places(connection: Connection, families: list[str]) -> "pl.DataFrame":
     query = """
-        select family, motif_places.* from motifs join motif_places using (occurrence_id)
+        select family, piece_count, motif_places.*
+        from motifs join motif_places using (occurrence_id) join families using (family)
         where list_contains(?, family)
     """
     return connection.sql(query, params=[families]).order("family, piece_id, onset, occurrence_id").pl()

@@ -6,4 +6,5 @@ alter table annotations add column mark_role varchar; -- For a mark: found by th
 alter table annotations add column passage_id integer; -- For a mark. A pattern that is no motif takes its lowest as `motif_id`.
 alter table annotations add column note_set varchar; -- For a set of notes: each as onset:pitch. The indexes give the stretch of melody that holds most of it.
 alter table annotations add column lacks_notes boolean default false; -- Whether a note of that set is no longer in the piece.
-alter table annotations add column transformation varchar; -- Such as inverted, if its table says so.
+alter table annotations add column transformation varchar; -- Such as inverted, if its table says so or it was marked as such.
+alter table annotations add column kind varchar; -- For a mark in a piece: theme, motif or section, as it was listed.
