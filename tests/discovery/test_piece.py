@@ -33,6 +33,15 @@ def test_a_theme_is_found_transposed_answered_and_ornamented():
     assert found.filter(pl.col("rank") > 1, first_note=0).is_empty()  # Its head has no life of its own.
 
 
+def test_an_entry_keeps_a_first_note_that_is_shortened():
+    late = PITCHES, [0.5, *DURATIONS[1:]]
+    assert spans(patterns_of(score(apart(np.random.default_rng(9), THEME, late, THEME)))) == [
+        (0, 9),
+        (40, 49),
+        (80, 89),
+    ]
+
+
 def test_transformations_are_named_and_undone_for_the_cohesion():
     forms = {
         "inverted": ([127 - pitch for pitch in PITCHES], DURATIONS),

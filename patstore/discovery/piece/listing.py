@@ -1,5 +1,6 @@
 """What a pattern must be to be listed: whole, one melody, and not listed already."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -13,7 +14,7 @@ from patstore.discovery.piece.returns import Occurrence
 from patstore.music.passages import Passages
 from patstore.music.texture.lines import Lines
 from patstore.music.texture.notes import TICKS
-from patstore.music.texture.paths import as_passages, padded, shared_notes, sounds_of
+from patstore.music.texture.paths import as_passages, form_of, padded, shared_notes, sounds_of
 
 _COMPARED_NOTES = 500  # Of a section, for its cohesion.
 _MOST_OCCURRENCES = 2000  # By which two patterns are compared.
@@ -31,6 +32,7 @@ class Pattern:
     occurrences: list[Occurrence]  # A section's are its highest notes.
     melodies: Passages  # Theirs, with the transformations undone.
     cohesion: float
+    figure: bytes  # The commonest `form_of` its occurrences.
     sounds: np.ndarray  # Its paths, as `sounds_of` gives them.
 
 
@@ -49,13 +51,16 @@ class Listing:
         if returning < (_LEAST_RETURNING if kind == "motif" else 1) or all(how for _, how in occurrences):
             return False
         sounds = sounds_of(texture, padded([each.notes for each in occurrences[:_MOST_OCCURRENCES]]))
-        if any(_repeats(kind, sounds, listed) for listed in self.patterns):
+        figure = Counter(form_of(texture, notes) for notes, how in occurrences if not how).most_common(1)[0][
+            0
+        ]
+        if any(figure == listed.figure or _repeats(kind, sounds, listed) for listed in self.patterns):
             return False
         melodies = self._undone(occurrences)
         if (alike := cohesion(melodies)) < self._settings.min_cohesion:
             return False
         score = min(score, 1, *(listed.score for listed in self.patterns if listed.kind == kind))
-        self.patterns.append(Pattern(kind, score, occurrences, melodies, alike, sounds))
+        self.patterns.append(Pattern(kind, score, occurrences, melodies, alike, figure, sounds))
         return True
 
     def _kept(self, found: list[Occurrence]) -> list[Occurrence]:

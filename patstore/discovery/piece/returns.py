@@ -10,7 +10,7 @@ from patstore.music.texture.paths import path_ends
 
 _BITS_A_COST = 2.0  # A cost of 1 takes away the evidence of so many notes...
 _LEAST_BITS = 2.0  # ...each counted as at least this.
-_TOO_SHORT = 0.25  # A cost.
+_TOO_SHORT, _RETIMED_HEAD = 0.25, 0.7  # What a much shorter note costs, and what a first note gives back.
 _NEARLY_EXACT = 0.05  # A cost a note.
 _EXACT_NOTES, _EXACT_IF_TRANSFORMED = 2, 4  # So many of a figure's notes earn it no tolerance.
 _TRANSFORMED_BITS = 14.0  # Few figures are ever transformed, so that needs more evidence...
@@ -56,10 +56,17 @@ def transformed_returns(
 
 
 def _heard(lines: Lines, template: Template, allowed: float) -> tuple[np.ndarray, np.ndarray]:
-    """Any slow melody can be picked out of a quick accompaniment, so a note that is much too short is a fault too."""
-    paths, costs = find_statements(lines, template, allowed)
-    lengths = (lines.texture.end - lines.texture.onset)[paths]
-    costs = costs + _TOO_SHORT * ((paths >= 0) & (2 * lengths <= template.duration))[:, :-1].sum(axis=1)
+    """The matcher's paths and costs, with the notes' lengths considered."""
+    paths, costs = find_statements(lines, template, allowed + _RETIMED_HEAD)
+    # An entry's first note is often longer or shorter, so the matcher lacks it.
+    second = lines.row[paths[:, 1]]
+    retimed = (paths[:, 0] < 0) & (paths[:, 1] >= 0) & (second > lines.first[second])
+    retimed &= np.abs(lines.interval[second - 1] - template.pitch[1] + template.pitch[0]) <= 2
+    retimed &= lines.gap[second - 1] <= 2 * template.time[1]
+    paths[retimed, 0] = lines.note[second[retimed] - 1]
+    # Any slow melody can be picked out of a quick accompaniment.
+    is_short = (paths >= 0) & (2 * (lines.texture.end - lines.texture.onset)[paths] < template.duration)
+    costs = costs - _RETIMED_HEAD * retimed + _TOO_SHORT * is_short[:, 1:-1].sum(axis=1)
     kept = np.flatnonzero(costs <= allowed + 1e-9)
     kept = kept[costs[kept].round(6).argsort(kind="stable")]
     return paths[kept], costs[kept]

@@ -9,10 +9,10 @@ import polars as pl
 from patstore.discovery.piece.listing import Pattern
 from patstore.learning.model import Model
 from patstore.music.frames import MOTIFS
-from patstore.music.melodies import diatonic_steps
 from patstore.music.passages import transposition
 from patstore.music.pitch import passage_name
 from patstore.music.texture.lines import Lines
+from patstore.music.texture.paths import form_of
 
 _DOUBLED = 0.75  # The share of an occurrence's notes that another line must have, at the same distance.
 _OCTAVES = (0, -12, 12, -24, 24, -36, 36)
@@ -49,11 +49,8 @@ def _prototype(lines: Lines, pattern: Pattern) -> int:
     """The earliest that is whole; of a motif, whose occurrences differ more, the earliest in its commonest form."""
     texture, forms = lines.texture, {}
     for at, (notes, how) in enumerate(pattern.occurrences):
-        moves = (
-            diatonic_steps(np.diff(texture.pitch[notes])).tobytes() + np.diff(texture.onset[notes]).tobytes()
-        )
         if not how:
-            forms[at] = {"motif": moves, "theme": len(notes)}.get(pattern.kind)
+            forms[at] = {"motif": form_of(texture, notes), "theme": len(notes)}.get(pattern.kind)
     counts = Counter(forms.values())
     rows = [lines.row[notes] for notes, _ in pattern.occurrences]
     # Pages and search take a prototype by its span, so one that lies in a line comes first.

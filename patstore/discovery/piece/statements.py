@@ -99,12 +99,12 @@ def _matched(
 
 
 def _is_ostinato(lines: Lines, first: int, last: int) -> bool:
-    """Whether it keeps to two pitches, is three turns or more of one figure, or starts again before its end."""
+    """Whether it keeps to two notes, is three turns or more of one figure, or starts again before its end."""
     size = last - first + 1
     pitch, gap = (
         each[first : min(last + size, lines.last[first] + 1)].tolist() for each in (lines.pitch, lines.gap)
     )
-    if len(set(pitch[:size])) < 3:
+    if len({each % 12 for each in pitch[:size]}) < 3:
         return True
     for turn in range(1, size - 1):
         kept = size - turn if 3 * turn <= size else size
@@ -130,7 +130,7 @@ def _completeness(
     size = 0.3 * np.log(bits * min(span / texture.unit, _LONG_UNITS))
     size -= 0.1 * np.log((last - first + 1) / _USUAL_NOTES) ** 2
     ending = 0.15 * texture.level[end[:3]].mean()  # It ends on a strong beat...
-    ending -= 2 * np.clip(
+    ending -= 3 * np.clip(
         (texture.onset[end[0]] - texture.onset[start[1]]) / span, 0, 1
     )  # ...before its answer...
     ending -= 0.5 * shares @ (paths[:, -1] < 0)  # ...and its returns end as it does.

@@ -6,6 +6,7 @@ import numba
 import numpy as np
 from scipy.sparse import csr_array
 
+from patstore.music.melodies import diatonic_steps
 from patstore.music.ngrams import NgramHash
 from patstore.music.passages import SHORTEST_GAP, Passages
 from patstore.music.texture.notes import TICKS, Texture
@@ -32,6 +33,11 @@ def path_ends(paths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def path_means(paths: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The mean over each of a value that every note has."""
     return (values[paths] * (paths >= 0)).sum(axis=1) / (paths >= 0).sum(axis=1)
+
+
+def form_of(texture: Texture, notes: np.ndarray) -> bytes:
+    """Their steps and rhythm."""
+    return diatonic_steps(np.diff(texture.pitch[notes])).tobytes() + np.diff(texture.onset[notes]).tobytes()
 
 
 def sounds_of(texture: Texture, paths: np.ndarray) -> np.ndarray:
