@@ -10,9 +10,11 @@ import pytest
 from typer.main import get_command
 
 import patstore
+from patstore.alignment.statements import TRANSFORMATIONS
 from patstore.cli.main import app
 from patstore.ingest.formats import notelist, volpiano
 from patstore.ingest.tables.labels import ANNOTATION_COLUMNS
+from patstore.stages.evaluate.protocols import _KINDS
 from tests.references import ROOT
 
 PAGES = [
@@ -104,9 +106,12 @@ def unknown_names(_built):
         *notelist.COLUMNS,
         *volpiano.COLUMNS,
         "attached",
+        *TRANSFORMATIONS,
+        *_KINDS,
     }.union(
         *columns.values(),
         *recipe.values(),
+        *_KINDS.values(),
         *warehouse.sql("select feature_set, category from feature_catalog"),
     )
     options = set().union(*COMMANDS.values())

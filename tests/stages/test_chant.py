@@ -41,8 +41,12 @@ def test_a_chant_is_searched_by_its_pitches_alone(warehouse):
 
 def test_exports_and_pages_show_a_chant_without_times_and_a_voice_by_its_name(warehouse, tmp_path):
     motifs = json.loads(warehouse.export("motifs", tmp_path / "motifs.json")[0].read_text("utf-8"))
-    shown = {(one["voice"], one["onset"] is None) for motif in motifs for one in motif["occurrences"]}
-    assert shown == {(None, True), ("Violin", False), ("Viola", False)}
+    shown = {
+        (one["voice"], one["instruments"], one["onset"] is None)
+        for motif in motifs
+        for one in motif["occurrences"]
+    }
+    assert shown == {(None, None, True), ("Violin", "Violin + Viola", False)}
 
     notes = pl.read_parquet(warehouse.export("notes", tmp_path / "notes.parquet")[0])
     assert notes["onset"].is_null().equals(notes["song_id"] == "ave")

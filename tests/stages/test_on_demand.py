@@ -7,6 +7,7 @@ from polars.testing import assert_frame_equal
 
 from patstore import InputError, RecipeError, Warehouse
 from patstore.config.recipes import load_recipe
+from patstore.features.building import CATALOGS
 from patstore.music.frames import SPAN
 from patstore.stages.train.training_set import read_training_set
 from tests.warehouses import recipe
@@ -82,7 +83,9 @@ def test_any_passage_gets_what_build_would_store(corpus, tmp_path, seed, sets):
     found = warehouse.features(asked, mine)
     assert_frame_equal(found[:, :4], asked)
     assert_frame_equal(twin.features(asked, mine), found, check_exact=True)
-    assert_frame_equal(twin.features(asked.clear(), mine), found.clear().drop("^figure_.*$"))
+    assert_frame_equal(
+        twin.features(asked.clear(), mine), found.clear().drop(feature.name for feature in CATALOGS["piece"])
+    )
     assert (warehouse.path.read_bytes(), twin.path.read_bytes()) == before
     assert_stored(found.filter(pl.col("mine") < 20).drop("mine"), usual)
 

@@ -175,6 +175,7 @@ def test_training_on_pieces_reads_own_features_and_learns_what_is_annotated(tmp_
     assert rows.filter(label="significant").height == 15 and (rows["figure_rise"] == -rows["fall"]).all()
 
 
+@pytest.mark.thorough
 def test_marks_on_some_pieces_teach_a_taste_in_the_others(tmp_path):
     def falling_first():
         """How many of the unmarked pieces lead with the falling figure."""
@@ -201,6 +202,7 @@ def test_cross_validation_trains_on_the_other_pieces(tmp_path):
     assert scores.filter(setting="themes+motifs", metric="three_layer_f1")["mean"].item() > 0.8
 
 
+@pytest.mark.thorough
 def test_two_real_fugues_give_their_subjects(data, tmp_path):
     corpus, warehouse = data / "wtc-fugues", Warehouse(tmp_path / "real.duckdb", jobs=1)
     warehouse.ingest(corpus / "kern" / "wtc1f02.krn", corpus / "kern" / "wtc1f06.krn", family_from="file")
