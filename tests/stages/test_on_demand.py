@@ -51,6 +51,12 @@ def stored(warehouse):
 
 def assert_stored(found, rows):
     expected = found.select(*SPAN).join(rows, on=list(SPAN), how="left", maintain_order="left")
+    if "figure_size" in rows.columns:  # A piece's family set is worked out, but mostly not stored.
+        in_piece = pl.col("figure_size").is_not_null()
+        unstored = (feature.name for feature in CATALOGS["family"])
+        expected = expected.with_columns(
+            pl.col(name).fill_null(pl.when(in_piece).then(found[name])) for name in unstored
+        )
     assert_frame_equal(found, expected, check_exact=True, check_column_order=False)
 
 
