@@ -10,7 +10,7 @@ import polars as pl
 
 from patstore.errors import InputError
 from patstore.music.frames import BARS, NOTES, SOUNDING_NOTES
-from patstore.music.notes import Bar, Key, Note, SoundingNote
+from patstore.music.notes import Bar, Key, Markings, Note, SoundingNote
 
 
 class NotAScore(InputError):
@@ -44,6 +44,7 @@ class Piece:
     key: Key | None = None  # The first one, as it sounds, if the file names a tonic and not just a signature.
     key_source: str = "stated"  # Or "inferred", once `batches.pack` has given every piece a key.
     sounding_digest: str | None = None  # Also from there. None if its one melody has all its notes.
+    markings: Markings = field(default_factory=Markings)
     has_rhythm: bool = True  # If not, every note is given one quarter note.
     columns: dict[str, str] = field(
         default_factory=dict

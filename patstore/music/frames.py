@@ -9,20 +9,22 @@ import numpy as np
 import polars as pl
 
 from patstore.errors import InputError
-from patstore.music.notes import Bar, Note, SoundingNote
+from patstore.music.notes import Bar, Clef, Note, SoundingNote, Tempo
 
 _DTYPES = {float: pl.Float64, int: pl.Int32, str: pl.String, bool: pl.Boolean}
 
 
-def _columns(record: type[Note | Bar | SoundingNote], *index: str) -> dict[str, Any]:
-    """The song, the record's place in it from 0, and a column for each field, which may be optional."""
-    fields = {"song_id": str} | dict.fromkeys(index, int) | get_type_hints(record)
+def _columns(record: type[tuple], *index: str, owner: str = "song_id") -> dict[str, Any]:
+    """The owner, the record's place in it from 0, and a column for each field, which may be optional."""
+    fields = {owner: str} | dict.fromkeys(index, int) | get_type_hints(record)
     return {name: _DTYPES[(get_args(kind) or (kind,))[0]] for name, kind in fields.items()}
 
 
 NOTES = pl.Schema(_columns(Note, "note_index") | {"pitch": pl.Int16})
 SOUNDING_NOTES = pl.Schema(_columns(SoundingNote) | {"pitch": pl.Int16})
 BARS = pl.Schema(_columns(Bar, "bar_index") | {"key_sharps": pl.Int8})
+TEMPOS = pl.Schema(_columns(Tempo, owner="piece_id"))
+CLEFS = pl.Schema(_columns(Clef, owner="piece_id"))
 
 # A passage: both ends count from 0 and are included.
 SPAN = pl.Schema({"song_id": pl.String, "first_note": pl.Int32, "last_note": pl.Int32})

@@ -54,6 +54,29 @@ class Bar(NamedTuple):
     mode: str | None = None
 
 
+class Tempo(NamedTuple):
+    """A row of the table `tempos`, less its piece."""
+
+    onset: float
+    quarters_per_minute: float | None = None
+    words: str | None = None
+
+
+class Clef(NamedTuple):
+    """A row of the table `clefs`, less its piece."""
+
+    staff: int
+    onset: float
+    clef: str  # "G2", "C3", "G2-1".
+
+
+class Markings(NamedTuple):
+    """What a piece states beside its notes, in order."""
+
+    tempos: tuple[Tempo, ...] = ()
+    clefs: tuple[Clef, ...] = ()
+
+
 class Song(NamedTuple):
     song_id: str
     title: str | None

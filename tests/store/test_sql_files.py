@@ -8,6 +8,8 @@ DAMAGE = {
     "notes_are_playable": "update notes set duration = 0 where note_index = 3",
     "bars_have_songs": "update bars set song_id = 'gone' where bar_index = 1",
     "sounding_notes_have_songs": "insert into sounding_notes values ('gone', 0, 1, 60, null, 1, 1, 1, 1, 1, 1, 0)",
+    "tempos_have_pieces": "insert into tempos values ('gone', 0, 120, null)",
+    "clefs_have_staves": "insert into clefs select piece_id, 9, 0, 'F4' from songs limit 1",
     "pieces_stay_together": "update songs set piece_id = 'one'",
     "segments_lie_in_songs": "update segments set last_note = 5000 where first_note = 0",
     "segments_are_unique": "insert into segments from segments limit 1",

@@ -7,14 +7,17 @@ from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 
-from music21 import chord, clef, expressions, harmony, instrument, key, layout, meter, note, stream
+from music21 import chord, clef, expressions, harmony, instrument, key, layout, meter, note, stream, tempo
 
 from patstore.ingest.pieces import Piece
 from patstore.ingest.score.assembly import assemble
 from patstore.ingest.score.bars import opening_key, put_in_step
+from patstore.ingest.score.instruments import instrument_name
+from patstore.ingest.score.markings import clef_name
 from patstore.ingest.score.names import given_name
 from patstore.ingest.score.parts import GRACE_NOTES, PERCUSSION, Event, Measure, Part, exact
-from patstore.music.notes import EPSILON
+from patstore.music.notes import EPSILON, Clef, Tempo
+from patstore.music.tempo import begins_with_tempo_word
 
 SECTION_BARLINES = ("double", "final", "heavy-light", "heavy-heavy")
 
@@ -33,6 +36,11 @@ def read_stream(music: stream.Stream) -> list[Piece]:
     parts: list[stream.Stream] = list(music.getElementsByClass(stream.Part)) or [music]
     sounding = [_at_sounding_pitch(part) for part in parts]
     staves = [_staff(part, piece.remarks) for part in sounding]
+    for staff, part in zip(staves, parts, strict=True):
+        _read_markings(staff, part)
+    if parts[0] is not music:
+        marks = music.getElementsByClass(tempo.TempoIndication)
+        staves[0].tempos += [_tempo(mark, float(music.elementOffset(mark))) for mark in marks]
     if _have_drifted(staves):
         _put_in_step(staves)
     piece.key = opening_key(staves, [heard is not part for heard, part in zip(sounding, parts, strict=True)])
@@ -79,6 +87,8 @@ def _joined(staves: list[Part], instruments: list[Hashable]) -> list[Part]:
         longest = max((staff.measures for staff in own), key=len)
         parts.append(part := Part(own[0].name, longest, staves=len(own)))
         for number, staff in enumerate(own, 1):
+            part.tempos[:0] = staff.tempos
+            part.clefs += [each._replace(staff=number) for each in staff.clefs]
             for voice, events in staff.voices.items():
                 part.voices[number, voice] = [replace(event, staff=number) for event in events]
     return parts
@@ -95,7 +105,7 @@ def _at_sounding_pitch(part: stream.Stream) -> stream.Stream:
 def _staff(part: stream.Stream, remarks: Counter[str]) -> Part:
     if not part.hasMeasures() and part[meter.TimeSignature]:
         part = part.makeMeasures()
-    staff = Part(given_name(getattr(part, "partName", None)))
+    staff = Part(_name(part))
     containers: list[stream.Stream] = list(part.getElementsByClass(stream.Measure)) or [part]
     in_force = Measure(0, 0)  # A signature that changes in a bar holds from the next.
     _apply_signatures(in_force, part, until=0)
@@ -125,6 +135,40 @@ def _staff(part: stream.Stream, remarks: Counter[str]) -> Part:
     unvoiced = staff.voices.pop(None, [])
     staff.voices[next(iter(staff.voices), None)] += unvoiced
     return staff
+
+
+def _name(part: stream.Stream) -> str | None:
+    if not isinstance(part, stream.Part):
+        return None
+    if name := given_name(part.partName) or given_name(part.partAbbreviation):
+        return name
+    if (played := part[instrument.Instrument].first()) is None:
+        return None
+    program = None if played.midiProgram is None else played.midiProgram + 1
+    return instrument_name(played.instrumentName, program, isinstance(part, stream.PartStaff))
+
+
+def _read_markings(staff: Part, part: stream.Stream) -> None:
+    """From the part as it was given, since making its measures invents a clef."""
+    marks = part.recurse().getElementsByClass((clef.Clef, tempo.TempoIndication, expressions.TextExpression))
+    for mark in marks:
+        onset = float(marks.currentHierarchyOffset() or 0)
+        if isinstance(mark, clef.Clef):
+            if name := clef_name(mark.sign, str(mark.line or ""), mark.octaveChange):
+                staff.clefs.append(Clef(1, onset, name))
+        elif isinstance(mark, tempo.TempoIndication):
+            staff.tempos.append(_tempo(mark, onset))
+        elif begins_with_tempo_word(mark.content):
+            staff.tempos.append(Tempo(onset, words=mark.content))
+
+
+def _tempo(mark: tempo.TempoIndication, onset: float) -> Tempo:
+    """music21 makes up words for a number, and a number for words. Neither is stated."""
+    if not isinstance(mark, tempo.MetronomeMark):
+        return Tempo(onset, words=mark.text if isinstance(mark, tempo.TempoText) else None)
+    count = mark.numberSounding or (None if mark.numberImplicit else mark.number)
+    speed = count and float(count * mark.referent.quarterLength)
+    return Tempo(onset, speed, None if mark.textImplicit else mark.text)
 
 
 def _voice_key(voice: stream.Stream, place: int) -> Hashable:

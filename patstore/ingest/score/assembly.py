@@ -6,6 +6,7 @@ from patstore.errors import InputError
 from patstore.ingest.pieces import Melody, Piece
 from patstore.ingest.score.bars import Timeline, check_bars_in_all
 from patstore.ingest.score.lines import line_of, sounding_of
+from patstore.ingest.score.markings import markings_of
 from patstore.ingest.score.names import melody_names
 from patstore.ingest.score.parts import VOICES, Event, Part
 from patstore.music.notes import Note, SoundingNote
@@ -22,9 +23,10 @@ def assemble(piece: Piece, parts: list[Part]) -> Piece:
     """
     check_bars_in_all(sum(len(part.measures) * len(part.voices) for part in parts))
     by_part: list[list[Melody]] = []
-    last_staff = 0
+    last_staff, staves_above = 0, []
     for number, part in enumerate(parts, 1):
         last_staff -= part.shares_staff and last_staff > 0
+        staves_above.append(last_staff)
         lines = {key: line for key, events in part.voices.items() if (line := line_of(events, piece.remarks))}
         timeline = Timeline(part.measures)
         melodies = {key: _melody(line, timeline) for key, line in lines.items()}
@@ -39,6 +41,7 @@ def assemble(piece: Piece, parts: list[Part]) -> Piece:
     piece.melodies = [melody for melodies in by_part for melody in melodies]
     if not piece.melodies:
         raise InputError("it holds no pitched notes")
+    piece.markings = markings_of(parts, staves_above, piece.melodies)
     homes = [[melody.staff for melody in own] for own in by_part]
     for own, names in zip(by_part, melody_names(parts, homes), strict=True):
         for melody, name in zip(own, names, strict=True):

@@ -45,10 +45,21 @@ def put_in_step(parts: list[Part]) -> None:
         own = [measure.onset for measure in part.measures]
         shifts = [start - onset for start, onset in zip(starts, own, strict=False)]
         if any(abs(shift) > EPSILON for shift in shifts):
-            for event in (event for events in part.voices.values() for event in events):
-                event.onset = exact(event.onset + shifts[bisect_right(own, event.onset + EPSILON, 1) - 1])
+            _shift(part, own, shifts)
         for measure, start, length in zip(part.measures, starts, lengths, strict=False):
             measure.onset, measure.length = start, length
+
+
+def _shift(part: Part, starts: list[float], shifts: list[float]) -> None:
+    """Move all that a part holds by the shift of its measure."""
+
+    def moved(onset: float) -> float:
+        return exact(onset + shifts[bisect_right(starts, onset + EPSILON, 1) - 1])
+
+    for event in (event for events in part.voices.values() for event in events):
+        event.onset = moved(event.onset)
+    part.tempos = [tempo._replace(onset=moved(tempo.onset)) for tempo in part.tempos]
+    part.clefs = [clef._replace(onset=moved(clef.onset)) for clef in part.clefs]
 
 
 def shared_lengths(parts: Sequence[Sequence[Measure]]) -> list[float]:

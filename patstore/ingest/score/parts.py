@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 
+from patstore.music.notes import Clef, Tempo
 from patstore.music.pitch import Pitch
 
 _TICKS = 2**10 * 3**3 * 5**2 * 7 * 11 * 13  # In a quarter note: a multiple of every likely tuplet.
@@ -73,6 +74,12 @@ class Part:
     staves: int = 1
     scraps: set[Hashable] = field(default_factory=set)  # Voices that are too fleeting to be melodies.
     shares_staff: bool = False  # It is written on the last staff of the part before it.
+    tempos: list[Tempo] = field(default_factory=list)  # As stated, so they may repeat or be absurd.
+    clefs: list[Clef] = field(default_factory=list)  # Their staves count within the part.
+
+
+def dotted(length: float, dots: float) -> float:
+    return length * (2 - 0.5**dots)
 
 
 def exact(time: float) -> float:

@@ -11,12 +11,14 @@ from patstore.ingest.batches import Batch, Voice
 from patstore.ingest.identity.song_ids import SongIds
 from patstore.ingest.pieces import Piece
 from patstore.ingest.sources import stem
+from patstore.music.notes import Markings
 from patstore.stages.ingest.inputs import Intake
 from patstore.stages.ingest.matching import Arrival, match
 from patstore.stages.ingest.result import IngestResult
 from patstore.store.connection import Connection
 from patstore.store.corpus import files
 from patstore.store.corpus.annotations import annotated_songs, follow_annotations
+from patstore.store.corpus.markings import read_markings, replace_markings
 from patstore.store.corpus.note_sets import follow_note_sets
 from patstore.store.corpus.songs import (
     SongRow,
@@ -45,6 +47,8 @@ class _Plan:
     scraps: dict[str, str] = field(default_factory=dict)  # Those whose scraps' notes go with them.
     deleted: list[str] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
+    markings: dict[str, Markings] = field(default_factory=dict)  # Of every piece that was read.
+    replaced: dict[str, str] = field(default_factory=dict)  # By each piece, the twin whose place it takes.
 
 
 def store_songs(connection: Connection, intake: Intake, result: IngestResult) -> None:
@@ -66,13 +70,23 @@ def store_songs(connection: Connection, intake: Intake, result: IngestResult) ->
     absent = {song.song_id for song in stored if song.is_absent}
     written = {song.song_id for song in plan.written.values()}
     rewritten = written.intersection(plan.renamed.get(song_id, song_id) for song_id in plan.deleted)
-    result.songs_changed += len(rewritten) + len(plan.described)
+    remarked = _settle_markings(connection, plan)
+    kept = {song.song_id for song in stored if song.piece_id in remarked} - absent - {*plan.deleted}
+    result.songs_changed += len(rewritten) + len(kept | plan.described.keys())
     result.songs_added += len(written - rewritten)
     result.songs_returned += len(written & absent)
     result.songs_removed += len(plan.deleted) - len(rewritten)
     files.move(connection, intake.changes.moved)
     reread = {(song.song_id, song.notes_digest) for song in stored if song.source in intake.changes.reread}
     _write(connection, plan, intake.batches, reread)
+
+
+def _settle_markings(connection: Connection, plan: _Plan) -> set[str]:
+    """A piece that takes a twin's place takes its tempos and clefs. Returns the pieces in which those change."""
+    stored = read_markings(connection, {*plan.markings, *plan.replaced, *plan.replaced.values()})
+    for piece_id, twin in plan.replaced.items():
+        plan.markings[piece_id] = plan.markings.pop(twin, stored.get(twin, Markings()))
+    return {piece_id for piece_id, new in plan.markings.items() if new != stored.get(piece_id, Markings())}
 
 
 def _is_renamed(arrival: Arrival) -> bool:
@@ -110,6 +124,7 @@ def _plan_leaving(
             and (twin := twins.pop(content(songs), None))
             and twin[0].place != twin[0].song_id
         ):
+            plan.replaced[songs[0].piece_id] = twin[0].piece_id
             for song, other in zip(songs, twin, strict=True):
                 plan.described.pop(other.song_id, None)
                 plan.described[song.song_id] = replace(other, song_id=song.song_id)
@@ -131,6 +146,7 @@ def _plan_piece(arrival: Arrival, plan: _Plan) -> None:
         before = old[pairs[at]] if at in pairs else None
         song_id = before.song_id if before and not is_renamed else plan.ids.claim(name, first + at)
         piece_id = piece_id or song_id
+        plan.markings[piece_id] = piece.markings
         song_ids.append(song_id)
         song = _song(song_id, piece_id, arrival.source, piece, voice)
         if old and old[0].family_source != "inferred":
@@ -205,6 +221,7 @@ def _write(
         replace_sounding_notes(
             connection, plan.sounding.values(), pl.concat([rows_of("sounding", plan.sounding), scraps])
         )
+    replace_markings(connection, plan.markings)
     follow_note_sets(
         connection,
         {*plan.deleted, *plan.sounding.values(), *(song.song_id for song in plan.written.values())},

@@ -134,6 +134,7 @@ def delete_songs(connection: Connection, song_ids: Sequence[str]) -> None:
     choose(connection, "song_id", song_ids)
     for table in ("segments", "notes", "sounding_notes", "bars", "songs"):
         connection.execute(f"delete from {table} where song_id in (from chosen)")
+    connection.execute(script("drop_unused_markings"))
     add_annotated_segments(connection)
 
 

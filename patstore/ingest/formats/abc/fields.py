@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from patstore.errors import InputError
 from patstore.ingest.formats.abc.tokens import ACCIDENTAL, pitches_in, sounding, written_pitch
+from patstore.ingest.score.markings import TREBLE, clef_name
 from patstore.music.meter import meter_of
 from patstore.music.notes import Key
 from patstore.music.pitch import FIFTHS, STEPS, fifths_in, key_alter
@@ -20,6 +21,10 @@ _KEY = re.compile(
 )
 _NAMELESS_KEY = re.compile(r"H[Pp]\b|(?i:none)\b")
 _CLEF = re.compile(r"(?:treble|alto|tenor|bass|baritone|soprano|mezzo|perc|none)[a-z]*|[CFGP]")
+_CLEF_SIGNS = {
+    "treble": "G2", "alto": "C3", "tenor": "C4", "bass": "F4", "baritone": "F3", "soprano": "C1",
+    "mezzo": "C2", "mezzosoprano": "C2", "G": "G2", "F": "F4", "C": "C3",
+}  # fmt: skip
 _CLEF_OCTAVES = {"+8": 1, "-8": -1, "+8va": 1, "-8va": -1, "+15": 2, "-15": -2}
 _PROPERTY = re.compile(r'(?:\b([a-z]{2,16}|[mt]) ?= ?)?("[^"]*"|\S+)')
 _SIGNATURE_ACCIDENTALS = re.compile(rf"(?:(?:{ACCIDENTAL})[A-Ga-g][,']*)+")
@@ -34,6 +39,7 @@ class Settings:
     alters: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STEPS, 0))
     mode: str | None = "major"  # Of the signature, so None if that is irregular or names no key.
     key: Key | None = None
+    clef: str | None = None  # As in the table `clefs`, if one is stated.
     clef_octaves: int = 0
     octaves: int | None = None  # `octave=`, which overrides the clef's.
     transpose: int = 0
@@ -104,8 +110,12 @@ class Settings:
             elif name in ("", "clef") and (clef := _CLEF.match(value)) and (name or len(clef[0]) > 1):
                 self.is_drum_clef = clef[0].startswith(("perc", "P"))
                 self.clef_octaves = _CLEF_OCTAVES.get(value[clef.end() :].lstrip("12345"), 0)
+                sign, line = _CLEF_SIGNS.get(clef[0], ""), value[clef.end() :][:1]
+                self.clef = clef_name(sign[:1], line if line.isdecimal() else sign[1:], self.clef_octaves)
             elif not name and value in _CLEF_OCTAVES:
                 self.clef_octaves = _CLEF_OCTAVES[value]
+                sign = self.clef or TREBLE
+                self.clef = clef_name(sign[0], sign[1], self.clef_octaves)
             elif not name and _SIGNATURE_ACCIDENTALS.fullmatch(value):
                 written = map(written_pitch, pitches_in(value))
                 self.alters, self.mode = self.alters | {step: by or 0 for step, by, _ in written}, None

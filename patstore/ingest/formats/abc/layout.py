@@ -87,6 +87,8 @@ def _on_staves(voices: dict[str, Voice], layout: str) -> list[Part]:
             whole.name, whole.staves = _name(first) or None, whole.staves + (not same_staff)
             for layer, events in part.voices.items():
                 whole.voices[name, layer] = [replace(event, staff=whole.staves) for event in events]
+            whole.tempos[:0] = part.tempos
+            whole.clefs += [clef._replace(staff=whole.staves) for clef in part.clefs]
         else:
             part.shares_staff, first = same_staff, voice
             parts.append(part)

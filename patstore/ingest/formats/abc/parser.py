@@ -29,6 +29,7 @@ class Parser:
         self._declared: dict[str, list[tuple[str, str]]] = {}  # With what the header says of each.
         self._latest_declared: list[tuple[str, str]] | None = None
         self._current: Voice | None = None
+        self._opening_tempos: list[str] = []  # The Q: fields before any voice has begun.
         self._in_header = True
         self._tokens = tokenizer(False)
         self._symbols = {symbol: symbol == "H" for symbol in "~HJKLMOPRSTkuv"}  # Whether each is a fermata.
@@ -54,6 +55,8 @@ class Parser:
             settings.set_meter(value)
         elif letter == "L":
             settings.set_unit(value)
+        elif letter == "Q":
+            (self._current.add_tempo if self._current else self._opening_tempos.append)(value)
         elif letter == "V":
             self._voice_field(value)
         elif letter == "w" and self._current:
@@ -91,6 +94,8 @@ class Parser:
             for letter, text in self._declared.setdefault(name, []):
                 (settings.set_properties if letter == "V" else settings.set_directive)(text)
             self.voices[name] = Voice(settings, self._remarks)
+            for field in self._opening_tempos[-2:]:  # Words and a number may each have a line.
+                self.voices[name].add_tempo(field)
         self._current, self._fermata = self.voices[name], False
         return self._current
 

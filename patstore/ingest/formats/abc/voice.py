@@ -7,8 +7,10 @@ from typing import NamedTuple
 from patstore.errors import InputError
 from patstore.ingest.formats.abc.fields import Settings
 from patstore.ingest.formats.abc.lyrics import Lyrics
+from patstore.ingest.formats.abc.tempo import tempo_in
 from patstore.ingest.formats.abc.tokens import sounding, written_pitch
 from patstore.ingest.limits import check_bar_count, check_note_count
+from patstore.ingest.score.markings import TREBLE
 from patstore.ingest.score.parts import (
     CUE_NOTES,
     GRACE_NOTES,
@@ -20,7 +22,7 @@ from patstore.ingest.score.parts import (
     exact,
 )
 from patstore.music.meter import meter_of
-from patstore.music.notes import EPSILON, Key
+from patstore.music.notes import EPSILON, Clef, Key
 
 STRAY_SYMBOLS = "stray ABC symbols passed over"
 _SHORTEST = 1e-4  # Quarter notes.
@@ -49,6 +51,7 @@ class Voice:
         ] = {}  # `last` by step and octave, with alters.
         self._step = 0.0  # The time that `last` takes.
         self._broken = ""
+        self._clef: str | None = None  # Of the latest note.
         self._tuplets: list[_Tuplet] = []
         self._count = self._layer = 0
         self._layers: Counter[int] = Counter()  # The overlays that start in each measure.
@@ -67,6 +70,8 @@ class Voice:
         if not self._measure and not self._bars_back:
             self._open_measure()
         onset, before = exact(self._now), self._written
+        if self.settings.clef != self._clef:
+            self._change_clef(onset)
         self.last, self._written = [], {}
         for pitch, length in notes:
             if (duration := exact(length * scale)) < _SHORTEST:
@@ -94,6 +99,9 @@ class Voice:
                 self.end_bar()
             self.bar_rests[len(self.part.measures)] = exact(length)
             self.add([("z", length / self.settings.unit)], fermata)
+
+    def add_tempo(self, field: str) -> None:
+        self.part.tempos.append(tempo_in(field, self._now, self.settings.unit))
 
     def start_tuplet(self, notes: int, time: int = 0, count: int = 0) -> None:
         """`notes` in the time of `time`, for the next `count`. Only one that gives its count can hold another."""
@@ -174,6 +182,13 @@ class Voice:
             raise InputError(
                 f"an overlay (&) goes back to bar {len(bars) - back + 1}, and is too long for it"
             )
+
+    def _change_clef(self, onset: float) -> None:
+        self._clef, clefs = self.settings.clef, self.part.clefs
+        if self._clef:
+            if onset and not clefs:  # ABC's default has held until here.
+                clefs.append(Clef(1, 0.0, TREBLE))
+            clefs.append(Clef(1, onset, self._clef))
 
     def _open_measure(self) -> None:
         settings = self.settings

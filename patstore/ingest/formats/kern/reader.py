@@ -31,6 +31,8 @@ def read_kern(data: bytes) -> list[Piece]:
     if len(scores) > 1 and not score.spines and not score.columns:
         for name, value in scores.pop().piece.metadata.items():
             scores[-1].piece.metadata.setdefault(name, value)
+            if name == RECORDS["OMD"]:
+                scores[-1].designate(value)
     pieces = [score.finish() for score in scores]
     for number, piece in enumerate(pieces, 1):
         piece.title, piece.label = piece.metadata.pop("title", None), str(number)
@@ -43,6 +45,8 @@ def _read_comment(line: str, score: Score) -> None:
         code, metadata = code.partition("@")[0].strip(), score.piece.metadata
         if code != "title" or "@{" not in value:  # That is a template for printing, such as "@{OTL}".
             metadata.setdefault(RECORDS.get(code, code), value.strip())
+        if code == "OMD":
+            score.designate(value)
         if re.fullmatch(r"COM\d+", code):  # One of several.
             metadata.setdefault("composer", value.strip())
     elif not line.startswith("!!") and len(tokens := line.split("\t")) == len(score.columns):

@@ -11,7 +11,8 @@ from patstore.ingest.pieces import Piece
 from patstore.ingest.score.assembly import assemble
 from patstore.ingest.score.bars import check_bars_in_all
 from patstore.ingest.score.parts import CUE_NOTES, GRACE_NOTES, PERCUSSION, Event, Measure, exact
-from patstore.music.notes import EPSILON
+from patstore.music.notes import EPSILON, Tempo
+from patstore.music.tempo import begins_with_tempo_word, usual_tempo
 
 LYRIC_SPINES = ("**text", "**lyrics", "**silbe")
 ALTERNATIVES = "notes of alternative readings kept out of the melodies"
@@ -26,6 +27,7 @@ class Score:
         self._bars = [Measure(0.0, 0.0)]
         self._now = self._last_onset = 0.0
         self._may_be_late = False
+        self._designations: dict[float, str] = {}
 
     def read(self, line: str) -> None:
         tokens = line.split("\t")
@@ -45,6 +47,10 @@ class Score:
                 raise InputError(f"{token[:20]!r} stands on a line that starts with {mark}")
         (self._interpret if mark == "*" else self._start_bar)(tokens)
 
+    def designate(self, words: str) -> None:
+        """Take in an OMD record. One before or after the spines is about the opening."""
+        self._designations.setdefault(self._now if self.columns else 0.0, words)
+
     def finish(self) -> Piece:
         if self.columns:
             raise InputError("it ends before its spines do (no *- line), so it may be cut short")
@@ -52,7 +58,19 @@ class Score:
             bar.length = end - bar.onset
         spines = [spine for spine in reversed(self.spines) if spine.has_data]
         check_bars_in_all(len(spines) * len(self._bars))
-        return assemble(self.piece, parts_of(spines, self._bars, self.piece.metadata))
+        parts = parts_of(spines, self._bars, self.piece.metadata)
+        for part in parts[:1]:
+            part.tempos += self._tempo_words()
+        return assemble(self.piece, parts)
+
+    def _tempo_words(self) -> list[Tempo]:
+        """An OMD record may only name a movement, such as "Credo"."""
+        marked = {tempo.onset for spine in self.spines for tempo in spine.tempos}
+        return [
+            Tempo(onset, words=words)
+            for onset, words in self._designations.items()
+            if onset in marked or usual_tempo(words, None) or begins_with_tempo_word(words)
+        ]
 
     def _interpret(self, tokens: list[str]) -> None:
         for column, token in zip(self.columns, tokens, strict=True):

@@ -8,8 +8,10 @@ from itertools import count
 from typing import Any
 
 from patstore.ingest.formats.kern.codes import UNPITCHED
-from patstore.ingest.formats.kern.tokens import key_in, meter_in
+from patstore.ingest.formats.kern.tokens import clef_in, key_in, meter_in
+from patstore.ingest.score.markings import metronome_speed
 from patstore.ingest.score.parts import Event
+from patstore.music.notes import Clef, Tempo
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Spine:
     staff: int | None = None  # The first that it names.
     has_data: bool = False
     has_lyrics: bool = False
+    tempos: list[Tempo] = field(default_factory=list)
+    clefs: list[Clef] = field(default_factory=list)  # On staves as the file numbers them.
 
     def sign(self, token: str, now: float) -> None:
         """Take in a meter, key signature or key."""
@@ -69,6 +73,12 @@ class Column:
             return
         if token.startswith("*clef"):
             self.is_percussion = token.startswith("*clefX") or spine.code in UNPITCHED
+            if name := clef_in(token):
+                spine.clefs.append(Clef(self.staff, now, name))
+        elif token.startswith("*MM["):
+            spine.tempos.append(Tempo(now, words=token[3:].strip("[]")))
+        elif token.startswith("*MM"):
+            spine.tempos.append(Tempo(now, metronome_speed(token[3:], 1.0)))
         elif token in ("*cue", "*Xcue"):
             self.is_cue = token == "*cue"
         elif token.startswith('*I"'):

@@ -80,6 +80,8 @@ def _part(spines: list[Spine], bars: list[Measure], name: str | None) -> Part:
             part.voices[index, number] = events
             for event in events:
                 event.staff = staves.get(event.staff, home)
+        part.tempos += spine.tempos
+        part.clefs += [clef._replace(staff=staves.get(clef.staff, home)) for clef in spine.clefs]
         part.scraps |= {(index, number) for number in scraps}
     return part
 

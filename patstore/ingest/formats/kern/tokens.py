@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from patstore.errors import InputError
+from patstore.ingest.score.markings import clef_name
 from patstore.music.meter import meter_of
 from patstore.music.notes import Key
 from patstore.music.pitch import FIFTHS, MODES, Pitch
@@ -56,6 +57,12 @@ def meter_in(token: str) -> str | None:
         return None
     signs = [(count, 4 / _length(unit, len(dots))) for count, unit, dots in re.findall(_SIGN, match[0])]
     return meter_of("+".join(f"{count}/{str(unit).replace('/', '%')}" for count, unit in signs)).name
+
+
+def clef_in(token: str) -> str | None:
+    """Each `v` in such as `*clefGv2` lowers it by an octave, and each `^` raises it."""
+    match = re.match(r"\*clef([GFC])([v^]*)(\d*)", token)
+    return clef_name(match[1], match[3], match[2].count("^") - match[2].count("v")) if match else None
 
 
 def key_in(token: str) -> tuple[Key, int] | None:

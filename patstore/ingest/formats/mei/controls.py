@@ -8,11 +8,11 @@ from xml.etree.ElementTree import Element
 
 from patstore.ingest.formats.mei.layers import Score, WrittenBar, naming
 from patstore.ingest.formats.mei.places import TOLERANCE, by_id, layers_of, stamps_of
+from patstore.ingest.formats.mei.settings import OCTAVES
 from patstore.ingest.formats.mei.slots import Slot
 from patstore.ingest.formats.mei.staves import Staff
 from patstore.ingest.formats.mei.tree import Allowance, id_in
 
-_OCTAVES = {"8": 1, "15": 2, "22": 3}
 _ONSET = attrgetter("onset")
 
 Target = tuple[Slot, list[Element]]
@@ -92,7 +92,7 @@ class _Reader:
             self.marks.tied_back.update(ends)
 
     def _shift(self, line: Element, home: Staff, first: float, last: float) -> None:
-        octaves = _OCTAVES.get(line.get("dis", "8"), 0) * (-1 if line.get("dis.place") == "below" else 1)
+        octaves = OCTAVES.get(line.get("dis", "8"), 0) * (-1 if line.get("dis.place") == "below" else 1)
         layers = set(line.get("layer", "").split())
         for staff in {self._score.staves.get(each, home) for each in line.get("staff", "").split()} or {home}:
             drawn = self._drawn_on(staff)

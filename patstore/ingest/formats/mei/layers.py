@@ -29,6 +29,9 @@ class WrittenBar:
     controls: list[Element]
     settings: dict[Staff, Setting] = field(default_factory=dict)  # At its start.
     layers: dict[Staff, dict[str, list[Slot]]] = field(default_factory=dict)
+    tempos: list[Element] = field(
+        default_factory=list
+    )  # With the <scoreDef>s before it, which may state one.
     onset: float = 0.0
     length: float = 0.0
 
@@ -64,7 +67,10 @@ def read_score(score: Element, allowance: Allowance) -> Score:
     children = list(_in_measures(score))
     measures = [child for child in children if child.tag == "measure"]
     following = dict(pairwise(measures))
+    tempos: list[Element] = []
     for child in children:
+        if child.tag in ("scoreDef", "tempo"):
+            tempos.append(child)
         if child.tag in _DEFINITIONS:
             staves.define(child)
         elif child.tag == "measure":
@@ -75,6 +81,7 @@ def read_score(score: Element, allowance: Allowance) -> Score:
             allowance.spend(count * len(staves.by_number) + (count - 1) * (size // 2))
             for index in range(count):
                 bars.append(_read_bar(child, staves, len(bars) + 1, index, count))
+            bars[-count].tempos, tempos = [*tempos, *child.iter("tempo")], []
     allowance.spend(len(bars) * len(staves.by_number) // 10)
     return Score(staves.by_number, bars)
 

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from patstore.errors import InputError
 from patstore.ingest.formats.mei.tree import number_in
+from patstore.ingest.score.markings import clef_name
 from patstore.music.meter import meter_of
 from patstore.music.notes import Key
 from patstore.music.pitch import FIFTHS, MODES, Pitch, key_alter
@@ -18,6 +19,7 @@ _ALTERS = {
     "ffd": -2.5, "1qf": -0.5, "3qf": -1.5, "1qs": 0.5, "3qs": 1.5, "koron": -0.5, "sori": 0.5,
     "bms": 8 / 9, "kms": 5 / 9, "bs": 4 / 9, "ks": 1 / 9, "kf": -1 / 9, "bf": -4 / 9, "kmf": -5 / 9, "bmf": -8 / 9,
 }  # fmt: skip
+OCTAVES = {"8": 1, "15": 2, "22": 3}
 SIGNS = ("keySig", "meterSig", "meterSigGrp", "clef")
 _DEFAULTS = ("dur.default", "oct.default", "ppq")
 _METER_SYMBOLS = {"common": "4/4", "cut": "2/2"}
@@ -33,6 +35,7 @@ class Setting(NamedTuple):
     key: Key | None = None
     semitones: int = 0
     is_percussion: bool = False
+    clef: str | None = None
     defaults: Mapping[str, str] = {}
 
     @property
@@ -56,9 +59,7 @@ class Setting(NamedTuple):
             is_sum = element.get("func") == "mixed"
             return self._replace(meter="+".join(meters if is_sum else meters[:1]) or self.meter)
         if element.tag == "clef":
-            return (
-                self._replace(is_percussion=element.get("shape") == "perc") if element.get("shape") else self
-            )
+            return self._with_clef(element.attrib)
         return self._defined(element)
 
     def _defined(self, definition: Element) -> "Setting":
@@ -69,12 +70,19 @@ class Setting(NamedTuple):
         setting = self._with_key(key, mixed)._with_meter(_prefixed(definition, "meter."))
         if (semitones := number_in(definition, "trans.semi", -127, 127)) is not None:
             setting = setting._replace(semitones=round(semitones))
-        if shape := definition.get("clef.shape"):
-            setting = setting._replace(is_percussion=shape == "perc")
+        setting = setting._with_clef(_prefixed(definition, "clef."))
         for sign in definition:
             if sign.tag in SIGNS:
                 setting = setting.after(sign)
         return setting._replace(defaults={**setting.defaults, **defaults_in(definition)})
+
+    def _with_clef(self, sign: Mapping[str, str]) -> "Setting":
+        if not (shape := sign.get("shape")):
+            return self
+        octaves = OCTAVES.get(sign.get("dis", ""), 0) * (1 if sign.get("dis.place") == "above" else -1)
+        # A doubled G clef is the tenor's.
+        name = clef_name("G" if shape == "GG" else shape, sign.get("line"), -1 if shape == "GG" else octaves)
+        return self._replace(is_percussion=shape == "perc", clef=name)
 
     def _with_meter(self, sign: Mapping[str, str]) -> "Setting":
         if sign.get("sym") == "open":

@@ -9,6 +9,7 @@ from patstore.errors import InputError
 from patstore.ingest.formats.mei.settings import SIGNS
 from patstore.ingest.formats.mei.staves import Staff
 from patstore.ingest.formats.mei.tree import number_in
+from patstore.ingest.score.parts import dotted
 from patstore.text import plain
 
 BAR_RESTS = ("mRest", "mSpace", "multiRest")
@@ -18,7 +19,7 @@ _TIMED = ("note", "chord", "rest", "space")
 _UNTIMED = {*SIGNS, *BAR_RESTS, *REPEATS, "staffDef", "barLine"}
 _UNREAD = {"ligature": "mensural notation", "tabGrp": "tablature"}
 _UNREAD |= dict.fromkeys(("neume", "nc", "syllable", "uneume"), "neume notation")
-_LENGTHS = {"maxima": 32.0, "long": 16.0, "breve": 8.0} | {str(2**power): 4 / 2**power for power in range(12)}
+LENGTHS = {"maxima": 32.0, "long": 16.0, "breve": 8.0} | {str(2**power): 4 / 2**power for power in range(12)}
 
 
 @dataclass(slots=True, eq=False)
@@ -76,11 +77,11 @@ def written_length(element: Element, value: str | None = None) -> float | None:
     if (value := element.get("dur", value)) is None:
         return None
     dots = len(element.findall("dot")) if element.get("dots") is None else number_in(element, "dots", 0, 8)
-    if value not in _LENGTHS:
+    if value not in LENGTHS:
         raise InputError(
             f'a <{element.tag}> has dur="{plain(value[:20])}", which is no length in common notation'
         )
-    return _LENGTHS[value] * (2 - 0.5 ** (dots or 0))
+    return dotted(LENGTHS[value], dots or 0)
 
 
 def played_length(element: Element, defaults: Mapping[str, str]) -> float | None:
@@ -114,7 +115,7 @@ def _timed(element: Element, staff: Staff, defaults: Mapping[str, str]) -> Slot:
         slot.length, slot.is_played = played, True
         return slot
     gestural = timed.get("dur.ges")
-    if "dur" not in timed.attrib and gestural in _LENGTHS:
+    if "dur" not in timed.attrib and gestural in LENGTHS:
         timed = Element(timed.tag, dur=gestural, dots=timed.get("dots.ges") or timed.get("dots", "0"))
     elif timed is not element and "dots" in element.attrib:
         timed = Element(timed.tag, dur=timed.attrib["dur"], dots=element.attrib["dots"])

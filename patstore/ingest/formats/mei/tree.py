@@ -14,7 +14,7 @@ _WRAPPERS = {
     "abbr", "add", "app", "choice", "corr", "damage", "ending", "expan", "lem", "orig", "ossia", "rdg", "rdgGrp",
     "reg", "restore", "section", "sic", "subst", "supplied", "unclear",
 }  # fmt: skip
-_TEXTS = {"meiHead", "label", "syl"}  # Their markup stays, since it holds their words.
+_TEXTS = {"meiHead", "label", "syl", "tempo"}  # Their markup stays, since it holds their words.
 _NOT_PLAYED = {"annot", "del", "oLayer", "oStaff"}
 _HOLDERS = {"section", "ending", "measure", "staff", "layer", "beam", "tuplet", "chord", "bTrem", "fTrem"}
 

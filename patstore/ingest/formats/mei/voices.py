@@ -9,12 +9,13 @@ from operator import attrgetter
 from patstore.errors import InputError
 from patstore.ingest.formats.mei.controls import marks_of
 from patstore.ingest.formats.mei.layers import Score, WrittenBar, naming
+from patstore.ingest.formats.mei.markings import clefs_of, tempos_of
 from patstore.ingest.formats.mei.notes import NoteReader
 from patstore.ingest.formats.mei.settings import Setting
 from patstore.ingest.formats.mei.slots import BAR_REPEATS, REPEATS, Slot
 from patstore.ingest.formats.mei.tree import Allowance, number_in
 from patstore.ingest.score.parts import Event, Measure, Part, exact
-from patstore.music.notes import EPSILON
+from patstore.music.notes import EPSILON, Clef
 from patstore.music.pitch import fifths_in
 
 _UNTIED_BACK = {"stop": None, "continue": "start"}
@@ -32,12 +33,15 @@ def parts_of(score: Score, allowance: Allowance, remarks: Counter[str]) -> list[
             events = reader.events_of(bar)
             for staff, each in voices.items():
                 each.add(bar.layers.get(staff, {}), events, index)
+    clefs = clefs_of(score)
     return [
         Part(
             staves[0].name,
             [_measure(bar, bar.settings.get(staves[0], Setting())) for bar in score.bars],
             {(staff, layer): row for staff in staves for layer, row in voices[staff].events.items()},
             len(staves),
+            tempos=tempos_of(score) if staves is groups[0] else [],
+            clefs=[Clef(number, *clef) for number, staff in enumerate(staves, 1) for clef in clefs[staff]],
         )
         for staves in groups
     ]

@@ -4,11 +4,12 @@ from collections import defaultdict
 
 from patstore.errors import InputError
 from patstore.ingest.formats.midi.lines import Chords, chords_of, events_of, settle_ends
-from patstore.ingest.formats.midi.timing import clock_of, measures_of
+from patstore.ingest.formats.midi.timing import clock_of, measures_of, tempos_of
 from patstore.ingest.formats.midi.tracks import INSTRUMENT, LYRIC, NAME, TEXT, MidiFile, Track, parse
 from patstore.ingest.pieces import Piece
 from patstore.ingest.score.assembly import assemble
 from patstore.ingest.score.bars import check_bars_in_all
+from patstore.ingest.score.instruments import instrument_name
 from patstore.ingest.score.parts import PERCUSSION, Part
 from patstore.runtime.garbage import collection_paused
 from patstore.text import decode, plain
@@ -42,6 +43,7 @@ def _piece(file: MidiFile, tracks: list[Track]) -> Piece:
     for ticks in silences.values():
         ticks.sort()
     lines: list[tuple[Track, Chords]] = []
+    programs: list[int | None] = []
     last_tick = max((track.last_event for track in tracks), default=0)
     for track in tracks:
         for channel, notes in sorted(track.notes.items()):
@@ -51,15 +53,19 @@ def _piece(file: MidiFile, tracks: list[Track]) -> Piece:
             settle_ends(notes, silences[channel], track.end, piece.remarks)
             last_tick = max(last_tick, max(note[1] for note in notes))
             lines.append((track, chords_of(notes, clock, piece.remarks)))
+            programs.append(track.programs.get(channel))
     if not lines:
         raise InputError("it holds no pitched notes")
     measures = measures_of(tracks, clock, last_tick)
     # The one track of format 0 is named after the piece, which says nothing of its several channels.
     has_names = file.kind == 1 or len(lines) == 1 or len(tracks) > 1
     parts = []
-    for (track, chords), lyrics in zip(lines, _lyrics(tracks, lines), strict=True):
+    for (track, chords), lyrics, program in zip(lines, _lyrics(tracks, lines), programs, strict=True):
         name = (_first(track, NAME) or _first(track, INSTRUMENT)) if has_names else None
+        if not name and len(lines) > 1:  # A lone tune's sound is only how someone liked to hear it.
+            name = instrument_name(None, program)
         parts.append(Part(name, measures, {1: events_of(chords, lyrics, clock, piece.remarks)}))
+    parts[0].tempos = tempos_of(tracks, clock)
     piece.title = _title(file, tracks)
     return assemble(piece, parts)
 

@@ -10,7 +10,7 @@ from patstore.ingest.formats.midi.tracks import KEY, METER, TEMPO, Track
 from patstore.ingest.limits import check_bar_count
 from patstore.ingest.score.parts import Measure, exact
 from patstore.music.meter import meter_of
-from patstore.music.notes import EPSILON
+from patstore.music.notes import EPSILON, Tempo
 
 _DEFAULT_TEMPO = 500_000  # Microseconds in a quarter note.
 
@@ -31,10 +31,13 @@ def clock_of(division: int, tracks: list[Track]) -> Clock:
         start, onset, tempo = stretches[bisect_right(stretches, tick, key=itemgetter(0)) - 1]
         return onset + (tick - start) * microseconds / tempo
 
-    for tick, content in _merged(tracks, TEMPO, 3):
-        if tempo := int.from_bytes(content[:3]):
-            stretches.append((tick, quarters(tick), tempo))
+    for tick, tempo in _quarter_lengths(tracks):
+        stretches.append((tick, quarters(tick), tempo))
     return lambda start, end: exact(quarters(end) - quarters(start))
+
+
+def tempos_of(tracks: list[Track], clock: Clock) -> list[Tempo]:
+    return [Tempo(clock(0, tick), 60e6 / length) for tick, length in _quarter_lengths(tracks)]
 
 
 def measures_of(tracks: list[Track], clock: Clock, last_tick: int) -> list[Measure]:
@@ -65,6 +68,12 @@ def measures_of(tracks: list[Track], clock: Clock, last_tick: int) -> list[Measu
             _, measure.key_sharps, is_minor = keys[index - 1]
             measure.mode = "minor" if is_minor else "major"
     return measures
+
+
+def _quarter_lengths(tracks: list[Track]) -> list[tuple[int, int]]:
+    """The microseconds in a quarter note, from each tick that states them."""
+    stated = ((tick, int.from_bytes(content[:3])) for tick, content in _merged(tracks, TEMPO, 3))
+    return [(tick, length) for tick, length in stated if length]
 
 
 def _merged(tracks: list[Track], kind: int, least_size: int) -> list[tuple[int, bytes]]:

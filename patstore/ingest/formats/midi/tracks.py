@@ -22,6 +22,7 @@ class Track:
     notes: dict[int, list[list[int]]] = field(default_factory=lambda: defaultdict(list))
     silences: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
     meta: dict[int, list[tuple[int, bytes]]] = field(default_factory=lambda: defaultdict(list))
+    programs: dict[int, int] = field(default_factory=dict)  # By channel, from 1: the one that it starts with.
     last_event: int = 0  # Of those that belong to the music.
     end: int = 0
 
@@ -81,6 +82,8 @@ def _track(data: bytes, is_whole: bool) -> Track:
         elif not status:
             raise InputError(f"the message at byte {at} has no status")
         if 0xC0 <= status < 0xE0:
+            if status < 0xD0 and at < size and status & 15 not in track.notes:
+                track.programs[status & 15] = data[at] + 1
             at += 1
             continue
         key, value, keys = data[at], data[at + 1], held[status & 15]

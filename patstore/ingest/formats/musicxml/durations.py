@@ -64,6 +64,10 @@ class Clock:
             self.now = stated
         self.now, self._ahead = max(0.0, exact(self.now)), 0.0
 
+    def after(self, divisions: float) -> float:
+        """The time that lies so far from now, but never before the measure."""
+        return max(0.0, self.now + divisions / (self._divisions or 1))
+
     def _stated(self, note: Element) -> float:
         text = note.findtext("duration")
         if not (text and text.strip()):

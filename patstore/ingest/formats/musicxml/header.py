@@ -3,6 +3,8 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
+from patstore.ingest.score.instruments import instrument_name
+from patstore.ingest.score.markings import number_or_none
 from patstore.ingest.score.names import given_name
 
 _FIELDS = {
@@ -21,6 +23,7 @@ _FREE_FIELDS = {
     "humdrum:OCY": "countryOfComposition", "humdrum:OPC": "localeOfComposition",
     "humdrum:OPR": "parentTitle", "humdrum:OPS": "opusNumber", "humdrum:OTP": "popularTitle",
 }  # fmt: skip
+_ACCIDENTALS = {"flat": "♭", "sharp": "♯"}
 
 
 def metadata_of(root: Element) -> dict[str, str]:
@@ -49,7 +52,29 @@ def metadata_of(root: Element) -> dict[str, str]:
 
 def part_names(root: Element) -> dict[str | None, str | None]:
     """By the parts' ids."""
+    staves = {part.get("id"): part.findtext("measure/attributes/staves") for part in root.findall("part")}
     return {
-        part.get("id"): given_name(part.findtext("part-name") or part.findtext("*/instrument-name"))
+        part.get("id"): _printed_name(part) or _instrument(part, staves.get(part.get("id")) == "2")
         for part in root.iterfind("part-list/score-part")
     }
+
+
+def _printed_name(part: Element) -> str | None:
+    return given_name(part.findtext("part-name")) or _displayed(part, "part-name-display")
+
+
+def _instrument(part: Element, has_two_staves: bool) -> str | None:
+    """An abbreviation was typed for this part, so it says more than a sound that may only stand in."""
+    abbreviation = given_name(part.findtext("part-abbreviation")) or _displayed(
+        part, "part-abbreviation-display"
+    )
+    program = number_or_none(part.findtext("midi-instrument/midi-program"))
+    return abbreviation or instrument_name(part.findtext("*/instrument-name"), program, has_two_staves)
+
+
+def _displayed(part: Element, tag: str) -> str | None:
+    texts = (
+        _ACCIDENTALS.get(each.text or "", "") if each.tag == "accidental-text" else each.text or ""
+        for each in part.iterfind(f"{tag}/*")
+    )
+    return given_name("".join(texts))

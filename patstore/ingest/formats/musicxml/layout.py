@@ -119,6 +119,10 @@ def _part(reader: PartReader, row: Row, lengths: list[float]) -> Part:
             for event in events:
                 event.onset = exact(start + event.onset)
             part.voices[voice] += events
+        for tempo in written.tempos:
+            part.tempos.append(tempo._replace(onset=start + min(tempo.onset, length)))
+        for clef in written.clefs:
+            part.clefs.append(clef._replace(onset=start + min(clef.onset, length)))
         start = exact(start + length)
     staves = [event.staff for events in part.voices.values() for event in events]
     part.staves = max([reader.attributes.staves, *staves])

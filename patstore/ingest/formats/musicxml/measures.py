@@ -9,10 +9,11 @@ from xml.etree.ElementTree import Element
 from patstore.errors import InputError
 from patstore.ingest.formats.musicxml.attributes import Attributes
 from patstore.ingest.formats.musicxml.durations import Clock
+from patstore.ingest.formats.musicxml.markings import clefs_in, tempo_in
 from patstore.ingest.formats.musicxml.values import number, set_lyric, staff_number, tie_of, written_pitch
 from patstore.ingest.limits import MAX_BARS, check_bar_count
 from patstore.ingest.score.parts import CUE_NOTES, GRACE_NOTES, MICROTONES, PERCUSSION, Event, Measure
-from patstore.music.notes import EPSILON
+from patstore.music.notes import EPSILON, Clef, Tempo
 
 _SECTION_BARLINES = ("light-light", "light-heavy", "heavy-light", "heavy-heavy")
 _NUMBER = re.compile(r"-?\d+")
@@ -29,6 +30,8 @@ class WrittenMeasure:
     voices: dict[Voice, list[Event]] = field(default_factory=dict)
     rest_bars: int = 1  # How many bars a rest that starts here is drawn over.
     starts_repeat: bool = False
+    tempos: list[Tempo] = field(default_factory=list)
+    clefs: list[Clef] = field(default_factory=list)
 
 
 class PartReader:
@@ -88,10 +91,13 @@ class PartReader:
             elif tag == "attributes":
                 clock.set_divisions(child.findtext("divisions"))
                 changes.append((clock.now, child))
+                written.clefs += clefs_in(child, clock.now)
                 if bars := child.findtext("measure-style/multiple-rest"):
                     written.rest_bars = int(number(bars, "multiple-rest", 0, MAX_BARS))
             elif tag == "barline":
                 _read_barline(child, written)
+            elif tag in ("direction", "sound") and (tempo := tempo_in(child, clock)):
+                written.tempos.append(tempo)
         _lengthen(written.measure, reach, is_silent)
         self._sound(written, changes)
         if len(voices) > 1 or self._voices_by_staff:

@@ -4,11 +4,11 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from patstore.errors import InputError
-from patstore.ingest.score.parts import Event
+from patstore.ingest.score.parts import Event, dotted
 from patstore.music.pitch import STEPS, Pitch
 
 _TYPES = "maxima long breve whole half quarter eighth 16th 32nd 64th 128th 256th 512th 1024th"
-_LENGTHS = {name: 32 / 2**index for index, name in enumerate(_TYPES.split())}
+LENGTHS = {name: 32 / 2**index for index, name in enumerate(_TYPES.split())}
 _TIES = {(True, False): "start", (True, True): "continue", (False, True): "stop"}
 
 
@@ -39,9 +39,9 @@ def staff_number(text: str) -> int:
 
 def drawn_length(note: Element) -> float | None:
     """In quarter notes, by the note's shape, dots and tuplet."""
-    if (length := _LENGTHS.get(note.findtext("type", "").strip())) is None:
+    if (length := LENGTHS.get(note.findtext("type", "").strip())) is None:
         return None
-    length *= 2 - 0.5 ** len(note.findall("dot"))
+    length = dotted(length, len(note.findall("dot")))
     if (tuplet := note.find("time-modification")) is None:
         return length
     normal, actual = (tuplet.findtext(name, "").strip()[:9] for name in ("normal-notes", "actual-notes"))
