@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from patstore.music.meter import meter_of
 
@@ -51,6 +52,7 @@ def usual_tempo(words: str, meter: str | None) -> float | None:
     return float(round(speed * _beat_length(meter) ** 0.5))
 
 
+@lru_cache(maxsize=1024)
 def begins_with_tempo_word(words: str) -> bool:
     """As "Poco adagio", "Finale. Presto" and "Tempo I" do, but not "dolce" or "Menuetto da capo"."""
     text = _folded(words)

@@ -38,6 +38,7 @@ def test_it_opens_whole_with_its_ids_and_goes_on_with_its_own_model(released, tm
     assert kept(released) == EXPECTED["kept"]
     assert released.sql("select max(version) from patstore_migrations").item() == schema.format_version()
     assert broken_checks(released) == []
+    assert rows(released, "from tempos") == rows(released, "from clefs") == []
     assert list(released.status(own).stale) == [
         "families to build (run `build`)",  # Its single pieces have no piece features yet.
         "annotations whose notes changed (see the view detached_annotations)",

@@ -37,6 +37,7 @@ def read_stream(music: stream.Stream) -> list[Piece]:
     sounding = [_at_sounding_pitch(part) for part in parts]
     staves = [_staff(part, piece.remarks) for part in sounding]
     for staff, part in zip(staves, parts, strict=True):
+        staff.name = _name(part, is_solo=len(parts) == 1)
         _read_markings(staff, part)
     if parts[0] is not music:
         marks = music.getElementsByClass(tempo.TempoIndication)
@@ -105,7 +106,7 @@ def _at_sounding_pitch(part: stream.Stream) -> stream.Stream:
 def _staff(part: stream.Stream, remarks: Counter[str]) -> Part:
     if not part.hasMeasures() and part[meter.TimeSignature]:
         part = part.makeMeasures()
-    staff = Part(_name(part))
+    staff = Part()
     containers: list[stream.Stream] = list(part.getElementsByClass(stream.Measure)) or [part]
     in_force = Measure(0, 0)  # A signature that changes in a bar holds from the next.
     _apply_signatures(in_force, part, until=0)
@@ -137,7 +138,7 @@ def _staff(part: stream.Stream, remarks: Counter[str]) -> Part:
     return staff
 
 
-def _name(part: stream.Stream) -> str | None:
+def _name(part: stream.Stream, is_solo: bool) -> str | None:
     if not isinstance(part, stream.Part):
         return None
     if name := given_name(part.partName) or given_name(part.partAbbreviation):
@@ -145,7 +146,7 @@ def _name(part: stream.Stream) -> str | None:
     if (played := part[instrument.Instrument].first()) is None:
         return None
     program = None if played.midiProgram is None else played.midiProgram + 1
-    return instrument_name(played.instrumentName, program, isinstance(part, stream.PartStaff))
+    return instrument_name(played.instrumentName, program, is_solo, isinstance(part, stream.PartStaff))
 
 
 def _read_markings(staff: Part, part: stream.Stream) -> None:

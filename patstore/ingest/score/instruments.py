@@ -26,12 +26,16 @@ _NO_INSTRUMENT = re.compile(
 )
 
 
-def instrument_name(sound: str | None, program: float | None, has_two_staves: bool = False) -> str | None:
+def instrument_name(
+    sound: str | None, program: float | None, is_solo: bool, has_two_staves: bool = False
+) -> str | None:
     """From the name of a part's sound, or else its MIDI program, which counts from 1.
 
     Programs play any part on a grand piano unless told otherwise, so that names only a part on two staves.
+    A lone part's program is only how someone liked to hear it.
     """
+    by_program = None if is_solo else _PROGRAMS.get(program)
     name = given_name(sound) or ""
     if _DEFAULT_SOUND.search(name):
-        return "Piano" if has_two_staves else _PROGRAMS.get(program)
-    return _PROGRAMS.get(program) if _NO_INSTRUMENT.search(name) else name
+        return "Piano" if has_two_staves else by_program
+    return by_program if _NO_INSTRUMENT.search(name) else name

@@ -62,8 +62,7 @@ def _piece(file: MidiFile, tracks: list[Track]) -> Piece:
     parts = []
     for (track, chords), lyrics, program in zip(lines, _lyrics(tracks, lines), programs, strict=True):
         name = (_first(track, NAME) or _first(track, INSTRUMENT)) if has_names else None
-        if not name and len(lines) > 1:  # A lone tune's sound is only how someone liked to hear it.
-            name = instrument_name(None, program)
+        name = name or instrument_name(None, program, is_solo=len(lines) == 1)
         parts.append(Part(name, measures, {1: events_of(chords, lyrics, clock, piece.remarks)}))
     parts[0].tempos = tempos_of(tracks, clock)
     piece.title = _title(file, tracks)

@@ -52,10 +52,12 @@ def metadata_of(root: Element) -> dict[str, str]:
 
 def part_names(root: Element) -> dict[str | None, str | None]:
     """By the parts' ids."""
+    listed = root.findall("part-list/score-part")
     staves = {part.get("id"): part.findtext("measure/attributes/staves") for part in root.findall("part")}
     return {
-        part.get("id"): _printed_name(part) or _instrument(part, staves.get(part.get("id")) == "2")
-        for part in root.iterfind("part-list/score-part")
+        part.get("id"): _printed_name(part)
+        or _instrument(part, len(listed) == 1, staves.get(part.get("id")) == "2")
+        for part in listed
     }
 
 
@@ -63,13 +65,15 @@ def _printed_name(part: Element) -> str | None:
     return given_name(part.findtext("part-name")) or _displayed(part, "part-name-display")
 
 
-def _instrument(part: Element, has_two_staves: bool) -> str | None:
+def _instrument(part: Element, is_solo: bool, has_two_staves: bool) -> str | None:
     """An abbreviation was typed for this part, so it says more than a sound that may only stand in."""
     abbreviation = given_name(part.findtext("part-abbreviation")) or _displayed(
         part, "part-abbreviation-display"
     )
     program = number_or_none(part.findtext("midi-instrument/midi-program"))
-    return abbreviation or instrument_name(part.findtext("*/instrument-name"), program, has_two_staves)
+    return abbreviation or instrument_name(
+        part.findtext("*/instrument-name"), program, is_solo, has_two_staves
+    )
 
 
 def _displayed(part: Element, tag: str) -> str | None:

@@ -10,11 +10,14 @@ from patstore.ingest.score.parts import dotted
 from patstore.music.notes import Clef, Tempo
 from patstore.music.tempo import begins_with_tempo_word
 
+_TEMPO_TAGS = frozenset(("sound", "metronome", "words"))
 _OCTAVES = {str(octaves): octaves for octaves in range(-3, 4)}
 
 
 def tempo_in(element: Element, clock: Clock) -> Tempo | None:
     """Timed from the start of its measure."""
+    if _TEMPO_TAGS.isdisjoint([each.tag for each in element.iter()]):  # Most are dynamics and hairpins.
+        return None
     speeds = [number_or_none(sound.get("tempo")) for sound in element.iter("sound")]
     speeds += map(_metronome_speed, element.iter("metronome"))
     speed = next(filter(is_playable, speeds), None)
