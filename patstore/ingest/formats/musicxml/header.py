@@ -53,7 +53,8 @@ def metadata_of(root: Element) -> dict[str, str]:
 def part_names(root: Element) -> dict[str | None, str | None]:
     """By the parts' ids."""
     listed = root.findall("part-list/score-part")
-    staves = {part.get("id"): part.findtext("measure/attributes/staves") for part in root.findall("part")}
+    openings = ((part.get("id"), first) for part in root.findall("part") for first in part[:1])
+    staves = {part_id: measure.findtext("attributes/staves") for part_id, measure in openings}
     return {
         part.get("id"): _printed_name(part)
         or _instrument(part, len(listed) == 1, staves.get(part.get("id")) == "2")
