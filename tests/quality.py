@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import adjusted_rand_score
 
-from patstore.discovery.search import Query, best_hits, closest_passages
+from patstore.discovery.search import Collection, Query, best_hits, closest_passages
 from patstore.grouping.families import infer_families
 from patstore.music.frames import NOTES
 from patstore.music.melodies import lay_out
@@ -45,7 +45,7 @@ def grouping_scores(notes, families):
 
 
 def as_passage(notes, songs, first, last):
-    return closest_passages(songs, Query(songs, first, last), SCORED_HITS)
+    return closest_passages(Collection(songs), Query(songs, first, last), SCORED_HITS)
 
 
 def as_typed(notes, songs, first, last):
@@ -53,7 +53,7 @@ def as_typed(notes, songs, first, last):
     bare = notes[first : last + 1].with_columns(
         note_index=pl.int_range(pl.len()), beat_strength=0.0, phrase=0
     )
-    return closest_passages(songs, Query(lay_out(bare), 0, last - first), SCORED_HITS)
+    return closest_passages(Collection(songs), Query(lay_out(bare), 0, last - first), SCORED_HITS)
 
 
 def by_edit_distance(notes, songs, first, last):

@@ -3,13 +3,15 @@
 The query is aligned with every place, so there is no index to keep up to date.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from patstore.alignment.passage import UNKNOWN, Costs, interval_costs, match_ends, moves_into
+from patstore.alignment.passage import UNKNOWN, Costs, Moves, interval_costs, match_ends, moves_into
 from patstore.errors import InputError
 from patstore.music.frames import SPAN
 from patstore.music.melodies import Melodies, lay_out
@@ -28,16 +30,44 @@ _FORMS = (None, "inverted", "retrograde")
 
 
 @dataclass(frozen=True)
+class Collection:
+    """The searched songs, with what every search of them needs. Keep it to search them again."""
+
+    songs: Melodies
+
+    @cached_property
+    def melody_moves(self) -> Moves:
+        return _moves(self.songs, _MELODY)
+
+    @cached_property
+    def rhythm_moves(self) -> Moves:
+        return _moves(self.songs, _RHYTHM)
+
+    @cached_property
+    def places(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each note's place in its phrase, and in its song."""
+        return phrase_places(self.songs), self.songs.places(self.songs.bounds).astype("f4")
+
+    @cached_property
+    def song_rows(self) -> dict[str, range]:
+        bounds = self.songs.bounds
+        song_ids = self.songs.song_id.gather(bounds[:-1])
+        return dict(zip(song_ids, map(range, bounds[:-1].tolist(), bounds[1:].tolist()), strict=True))
+
+
+@dataclass(frozen=True)
 class Query:
     """The notes `first` to `last` of `melodies`, which is either the searched collection or a typed tune."""
 
     melodies: Melodies
     first: int
     last: int
+    # The first and last rows of passages of the collection that the query stands for. They lead its hits.
+    leading: Sequence[tuple[int, int]] = ()
 
 
 def closest_passages(
-    songs: Melodies,
+    collection: Collection,
     query: Query,
     top: int,
     *,
@@ -50,7 +80,7 @@ def closest_passages(
     The distance is the alignment's cost for each of the query's intervals. `among` marks the notes on which a hit
     may end. With `transformed`, its inversion and retrograde are sought too, and hits have a `transformation`.
     """
-    notes = query.last - query.first + 1
+    songs, notes = collection.songs, query.last - query.first + 1
     if not 2 <= notes <= MAX_QUERY_NOTES:
         raise InputError(f"A search needs from 2 to {MAX_QUERY_NOTES:,} notes, and this one has {notes:,}.")
     if rhythm and not query.melodies.has_rhythm[query.first]:
@@ -58,23 +88,23 @@ def closest_passages(
     is_stored = query.melodies is songs
     before = after = np.zeros(len(songs), "f4")
     if is_stored and not (rhythm or transformed):  # A transformed passage has other surroundings.
-        places = phrase_places(songs), songs.places(songs.bounds).astype("f4")
-        before = _surroundings(songs, query.first, -1, *places) / (notes - 1)
-        after = _surroundings(songs, query.last, 1, *places) / (notes - 1)
-    costs = _RHYTHM if rhythm else _MELODY
-    # Accents that are two metrical levels apart differ fully.
-    moves = moves_into(songs, songs.level / 2, costs)
+        before = _surroundings(songs, query.first, -1, *collection.places) / (notes - 1)
+        after = _surroundings(songs, query.last, 1, *collection.places) / (notes - 1)
+    costs, moves = (_RHYTHM, collection.rhythm_moves) if rhythm else (_MELODY, collection.melody_moves)
     aligned = []
     for each in [query, *_transformed(query)] if transformed else [query]:
-        tune = moves if each.melodies is songs else moves_into(each.melodies, each.melodies.level / 2, costs)
+        tune = moves if each.melodies is songs else _moves(each.melodies, costs)
         aligned.append(match_ends(moves, tune, range(each.first, each.last + 1), costs, before))
-    form = np.argmin([cost.round(4) for cost, _ in aligned], axis=0) if transformed else 0
-    cost, start = (np.choose(form, each) for each in zip(*aligned, strict=True))
+    (cost, start), form = aligned[0], np.zeros(len(songs), "i1")
+    if transformed:
+        form = np.argmin([cost.round(4) for cost, _ in aligned], axis=0)
+        cost, start = (np.choose(form, each) for each in zip(*aligned, strict=True))
     distance = ((cost + after).astype(np.float64) / (notes - 1)).round(5)
     if rhythm:
         distance[~songs.has_rhythm] = np.inf
-    if is_stored:
-        distance[query.last], start[query.last] = -1, query.first
+    leading = [(query.first, query.last)] if is_stored else query.leading
+    for place, (first, last) in enumerate(reversed(leading), 1):
+        distance[last], start[last], form[last] = -place, first, 0
     if among is not None:
         distance[~among] = np.inf
     further = {"transformation": pl.Series(_FORMS).gather(form)} if transformed else {}
@@ -93,6 +123,11 @@ def best_hits(
     columns = [songs.song_id.gather(last), songs.index[start[last]], songs.index[last], distance[last]]
     hits = pl.DataFrame(dict(zip(HITS, columns, strict=True)), schema=HITS)
     return hits.with_columns(**{name: values.gather(last) for name, values in further.items()})
+
+
+def _moves(songs: Melodies, costs: Costs) -> Moves:
+    # Accents that are two metrical levels apart differ fully.
+    return moves_into(songs, songs.level / 2, costs)
 
 
 def _transformed(query: Query) -> list[Query]:
@@ -127,7 +162,8 @@ def _surroundings(songs: Melodies, note: int, side: int, *places: np.ndarray) ->
             context += room >= away
         else:
             height = np.roll(songs.pitch, -side * away) - songs.pitch
-            context += np.where(room < away, 1, _difference(height.astype("f4"), height[note], 3))
+            apart = np.abs(height - height[note]).clip(max=3) / np.float32(3)
+            context += np.maximum(apart, room < away)
     phrase_place, song_place = places
     return (
         2.4 * context / _CONTEXT_NOTES

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from patstore.demo.synthetic import generate
-from patstore.discovery.search import Query, closest_passages
+from patstore.discovery.search import Collection, Query, closest_passages
 from patstore.errors import InputError
 from patstore.music.melodies import lay_out
 from tests.melodies import melody
@@ -16,7 +16,9 @@ SEMITONE, SIZE, SKIP, SKIP_REPEATED, RHYTHM = 0.3, 0.7, 1, 0.7, 0.2  # As in doc
 
 
 def look_up(typed, notes, top=5, **options):
-    return closest_passages(lay_out(notes), Query(lay_out(typed), 0, len(typed) - 1), top, **options)
+    return closest_passages(
+        Collection(lay_out(notes)), Query(lay_out(typed), 0, len(typed) - 1), top, **options
+    )
 
 
 def test_closer_variants_come_first():
@@ -54,17 +56,21 @@ def test_a_stored_passage_prefers_its_own_place_in_the_phrase():
     songs = [("a", rest + figure), ("b", figure + rest[::-1]), ("c", figure + rest)]
     notes = pl.concat(melody(pitches + rest, song_id=name) for name, pitches in songs)
     songs = lay_out(notes.with_columns(phrase=pl.col("note_index") // 7))
-    assert closest_passages(songs, Query(songs, 22, 24), 3)["song_id"].to_list() == ["c", "b", "a"]
+    assert closest_passages(Collection(songs), Query(songs, 22, 24), 3)["song_id"].to_list() == [
+        "c",
+        "b",
+        "a",
+    ]
 
 
 def test_a_search_does_not_wait_for_numba_to_load():
     script = """
 import sys
-from patstore.discovery.search import Query, closest_passages
+from patstore.discovery.search import Collection, Query, closest_passages
 from patstore.music.melodies import lay_out
 from tests.melodies import melody
 songs = lay_out(melody([60, 62, 64, 60, 62, 64]))
-print(len(closest_passages(songs, Query(songs, 0, 2), 2)), "numba" in sys.modules)
+print(len(closest_passages(Collection(songs), Query(songs, 0, 2), 2)), "numba" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2 False\n"
 

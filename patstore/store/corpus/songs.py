@@ -63,6 +63,12 @@ def read_melodies(connection: Connection, max_notes: int = MAX_NOTES) -> pl.Data
     return notes.select(*COMPARED_COLUMNS).order("song_id, note_index").pl()
 
 
+def melodies_digest(connection: Connection) -> str | None:
+    """The same, in any warehouse, for as long as the songs' ids, notes and rhythm are. None without songs."""
+    query = "select md5(string_agg(concat(notes_digest, has_rhythm, song_id), chr(10) order by song_id)) from songs"
+    return connection.execute(query).fetchall()[0][0]
+
+
 def read_onsets_and_pitches(connection: Connection, song_ids: Iterable[str]) -> pl.DataFrame:
     choose(connection, "song_id", song_ids)
     query = (
