@@ -141,9 +141,9 @@ class Warehouse:
     def embed(
         self, passages: pl.DataFrame | str, pipeline: Pipeline | None = None, *, model: str | None = None
     ) -> pl.DataFrame:
-        """Add `vector` to a frame of `song_id`, `first_note` and `last_note`, or give that of a melody typed in ABC.
+        """Add `vector` to a frame of `song_id`, `first_note` and `last_note`, or give that of a typed melody.
 
-        It is the model in use, unless another is named.
+        That is ABC or note names, as for `search`. It is the model in use, unless another is named.
         """
         from patstore.stages.embed import embed
 
@@ -217,8 +217,9 @@ class Warehouse:
         where: str | None = None,
         inverted: bool = False,
     ) -> pl.DataFrame:
-        """The passages closest to a melody in ABC, a (song_id, first_note, last_note) or a motif.
+        """The passages closest to a typed melody, a (song_id, first_note, last_note) or a motif.
 
+        A melody is ABC, note names or a motif's name, and a message says how it was read.
         `where` is SQL about `song_info`. With `inverted`, inversions and retrogrades are found too.
         """
         from patstore.stages.search import search

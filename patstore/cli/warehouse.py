@@ -35,7 +35,10 @@ def sql(
 def search(
     melody: Annotated[
         str | None,
-        Argument(help="Notes in ABC, where c is above C and a digit is a length. K: and M: may lead."),
+        Argument(
+            help="Notes in ABC, where c is above C and a digit is a length; note names, such as F# G A; "
+            "or a motif's name. Begin with names: or motif: to say which."
+        ),
     ] = None,
     passage: Annotated[
         str | None, Option(metavar="SONG:FIRST-LAST", help="Notes of a stored song, from 0.")

@@ -62,7 +62,8 @@ class Query:
     melodies: Melodies
     first: int
     last: int
-    # The first and last rows of passages of the collection that the query stands for. They lead its hits.
+    # The first and last rows of passages of the collection that the query stands for. They lead its hits,
+    # which then have the column `is_leading`.
     leading: Sequence[tuple[int, int]] = ()
 
 
@@ -108,7 +109,10 @@ def closest_passages(
     if among is not None:
         distance[~among] = np.inf
     further = {"transformation": pl.Series(_FORMS).gather(form)} if transformed else {}
-    return best_hits(songs, distance, start, top, **further).with_columns(pl.col("distance").clip(0))
+    hits = best_hits(songs, distance, start, top, **further)
+    if query.leading:
+        hits = hits.with_columns(is_leading=pl.col("distance") < 0)
+    return hits.with_columns(pl.col("distance").clip(0))
 
 
 def best_hits(
@@ -123,6 +127,27 @@ def best_hits(
     columns = [songs.song_id.gather(last), songs.index[start[last]], songs.index[last], distance[last]]
     hits = pl.DataFrame(dict(zip(HITS, columns, strict=True)), schema=HITS)
     return hits.with_columns(**{name: values.gather(last) for name, values in further.items()})
+
+
+def interleaved(searches: Sequence[pl.DataFrame], top: int) -> pl.DataFrame:
+    """One hit of each search in turn. Of two that share a note, the leading or else the closer one stays."""
+    if len(searches) == 1:
+        return searches[0]
+    numbered = [
+        each.with_columns(search=at, place=pl.int_range(pl.len())) for at, each in enumerate(searches)
+    ]
+    hits = pl.concat(numbered, how="diagonal")
+    hits = hits.sort("distance", "place", "search")
+    if "is_leading" in hits.columns:
+        hits = hits.sort(pl.col("is_leading").fill_null(False), descending=True, maintain_order=True)
+    if hits.is_empty():
+        return searches[0]
+    # Laid end to end, each song with room for the last note of any hit.
+    room = int(hits["last_note"].to_numpy().max()) + 1
+    offset = (hits["song_id"].rank("dense").to_numpy().astype(np.int64) - 1) * room
+    spans = zip(offset + hits["first_note"].to_numpy(), offset + hits["last_note"].to_numpy(), strict=True)
+    kept = hits[list(without_overlaps(spans, int(offset.max()) + room))]
+    return kept.sort(pl.col("place").rank().over("search"), "search").head(top).drop("search", "place")
 
 
 def _moves(songs: Melodies, costs: Costs) -> Moves:

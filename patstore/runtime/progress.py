@@ -1,10 +1,19 @@
 """Messages and progress bars, all on standard error."""
 
 import logging
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 log = logging.getLogger("patstore")
+
+
+def tell(message: str) -> None:
+    """What is no warning, but must be seen also in a program that hasn't set up logging."""
+    if log.hasHandlers():
+        log.info("%s", message)
+    else:
+        print(message, file=sys.stderr)
 
 
 def progress(items: Iterable[Any] | None, label: str, total: int | None = None) -> Any:

@@ -25,9 +25,11 @@ def embed(store: Store, given: pl.DataFrame | str, recipe: Recipe | None, name: 
             else default_model(connection, recipe) or named_model(connection, BUNDLED)
         )
         if isinstance(given, str):
-            from patstore.ingest.formats.abc.tunes import read_typed_melody
+            from patstore.ingest.formats.typed import song_frame, tell_readings, typed_readings
 
-            notes, frame = read_typed_melody(given), pl.DataFrame({"melody": [given]})
+            reading, *others = typed_readings(given)
+            tell_readings([reading], others)
+            notes, frame = song_frame(reading.song), pl.DataFrame({"melody": [given]})
             spans = notes.tail(1).select("song_id", first_note=0, last_note="note_index")
         else:
             spans, frame = checked_passages(connection, given), given

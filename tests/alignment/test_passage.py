@@ -37,3 +37,13 @@ def test_costs_equal_a_plain_table(seed):
     cost, start = match_ends(moves, moves, passage, COSTS)
     assert cost == pytest.approx(plain_costs(songs, passage), abs=1e-6)
     assert (cost[passage[-1]], start[passage[-1]]) == (0, passage[0])
+
+
+@pytest.mark.parametrize("block", [1, 70])
+def test_blocks_of_songs_give_what_all_at_once_do(block, monkeypatch):
+    songs = lay_out(generate(2, 4).notes)
+    moves = moves_into(songs, songs.strength, COSTS)
+    arguments = moves, moves, range(3, 12), COSTS._replace(rhythm=0.2), np.linspace(0, 1, len(songs))
+    at_once = match_ends(*arguments)
+    monkeypatch.setattr("patstore.alignment.passage._BLOCK_NOTES", block)
+    assert np.array_equal(match_ends(*arguments), at_once)

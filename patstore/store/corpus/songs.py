@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from patstore.music.frames import MAX_NOTES
+from patstore.music.frames import MAX_NOTES, SPAN
 from patstore.music.melodies import COMPARED_COLUMNS
 from patstore.store.connection import Connection
 from patstore.store.corpus.annotations import add_annotated_segments
@@ -87,6 +87,19 @@ def spell_passage(connection: Connection, place: Sequence[Any]) -> str:
     """From a song, a first and a last note, and a version. Empty unless that is the present one."""
     query = "select spell_segment(segment_key(song_key, $2, $3)) from songs where song_id = $1 and notes_digest = $4"
     return "".join(row[0] for row in connection.execute(query, place).fetchall())
+
+
+def named_notes(
+    connection: Connection, passages: Sequence[tuple[str, int, int]]
+) -> list[list[tuple[int, str]]]:
+    """For each passage, its notes' pitches and names."""
+    spans = pl.DataFrame(passages, SPAN, orient="row").with_row_index("position")
+    connection.register("spans", spans.to_arrow())
+    query = """
+        select list((pitch, note_name) order by note_index) from spans join notes using (song_id)
+        where note_index between first_note and last_note group by position order by position
+    """
+    return [row[0] for row in connection.execute(query).fetchall()]
 
 
 def describe_hits(connection: Connection, hits: pl.DataFrame) -> pl.DataFrame:

@@ -60,6 +60,21 @@ def motif_passages(connection: Connection, motif_id: int) -> list[tuple[Any, ...
     )
 
 
+def candidate_names(connection: Connection, name: str) -> list[str]:
+    """The name itself if a stored motif has it, and the names of all marked patterns."""
+    query = """
+        select name from motif_facts where name = ?
+        union select pattern from annotations where mark_id is not null
+    """
+    return [row[0] for row in connection.execute(query, [name]).fetchall()]
+
+
+def named_occurrences(connection: Connection, names: list[str]) -> list[tuple[tuple[str, int, int], bool]]:
+    """The passages of the motifs so named, and whether each is a prototype. Those come first."""
+    rows = connection.execute(script("named_motifs"), [names]).fetchall()
+    return [((song_id, first, last), is_prototype) for song_id, first, last, is_prototype in rows]
+
+
 def marked_motif_id(connection: Connection, family: str, pattern: str) -> int | None:
     query = "select min(motif_id) from motifs where family = ? and marked_as = ?"
     return connection.execute(query, [family, pattern]).fetchall()[0][0]

@@ -310,20 +310,19 @@ def test_the_demo_has_six_families_of_real_variants():
     "text", ["K:G L:1/4 F A B2", "[K:G][L:1/4]FAB2", "X:1\nL: 1/4\nK: E minor\nF A | B2 |]"]
 )
 def test_a_typed_melody(text):
-    notes = reader.read_typed_melody(text)
-    assert notes.select("onset", "duration", "pitch").rows() == [(0, 1, 66), (1, 1, 69), (2, 2, 71)]
+    assert [note[:3] for note in reader.read_typed_melody(text).notes] == [(0, 1, 66), (1, 1, 69), (2, 2, 71)]
 
 
 @pytest.mark.parametrize("text", ["", "C# D", "K:X C", "1 2 3", "hello world"])
 def test_a_typed_melody_with_a_fault_is_refused(text):
-    with pytest.raises(InputError, match="as ABC notes"):
+    with pytest.raises(InputError):
         reader.read_typed_melody(text)
 
 
 def test_a_typed_melody_loads_no_heavy_library():
     script = (
         "import sys; from patstore.ingest.formats.abc.tunes import read_typed_melody as read;"
-        "print(read('G A B2 c')['duration'].to_list(), {'music21'} & set(sys.modules))"
+        "print([note.duration for note in read('G A B2 c').notes], {'music21'} & set(sys.modules))"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script], text=True) == "[0.5, 0.5, 1.0, 0.5] set()\n"

@@ -2,15 +2,13 @@
 
 import re
 
-import polars as pl
-
 from patstore.errors import InputError
 from patstore.ingest.formats.abc import essen
 from patstore.ingest.formats.abc.layout import parts_of
 from patstore.ingest.formats.abc.parser import Parser
 from patstore.ingest.formats.abc.text import is_music, metadata_of, statements, tidied
 from patstore.ingest.limits import MAX_ABC_TUNE_BYTES, MAX_FILE_BYTES, MEGABYTE
-from patstore.ingest.pieces import Piece, notes_frame
+from patstore.ingest.pieces import Melody, Piece
 from patstore.ingest.score.assembly import assemble
 from patstore.ingest.score.bars import check_bars_in_all
 from patstore.text import decode
@@ -60,8 +58,8 @@ def read_tune(tune: str) -> Piece:
     return piece
 
 
-def read_typed_melody(text: str) -> pl.DataFrame:
-    """The notes of bare ABC such as "G A B2 c", as a song called `query`.
+def read_typed_melody(text: str) -> Melody:
+    """Bare ABC, such as "G A B2 c".
 
     It is in C, in eighth notes and has no meter, unless fields say otherwise: "K:G L:1/4 G A B" and
     "[K:G] G A B" both work. Unlike a file, it may hold no symbol that ABC doesn't know.
@@ -69,11 +67,8 @@ def read_typed_melody(text: str) -> pl.DataFrame:
     key = r"K: ?\S+(?: (?i:maj|min|mix|dor|phr|lyd|loc|aeo|ion)[a-z]*)?"
     inline = re.sub(rf"(?<!\S)({key}|[LM]: ?\S+)", r"[\1]", re.sub(r"(?m)^\s*[XTRCQ]:.*\n", "", text))
     piece = Piece()
-    try:
-        _fill(piece, Parser(piece.remarks, is_strict=True), [("", " ".join(inline.split()))])
-    except InputError as error:
-        raise InputError(f'Can\'t read {text!r} as ABC notes, such as "G A B2 c": {error}.') from None
-    return notes_frame({"query": piece.melodies[0]})
+    _fill(piece, Parser(piece.remarks, is_strict=True), [("", " ".join(inline.split()))])
+    return piece.melodies[0]
 
 
 def _check_growth(header: str, tunes: list[str]) -> None:
