@@ -301,6 +301,7 @@ class Warehouse:
         """Record a judgement: `significant` or `trivial` for a `motif`; `remove`, `add` or `new` for a `passage`.
 
         A passage is (song_id, first_note, last_note). `name` is a new pattern's, or stands for one marked earlier.
+        `accept` and `reject` say whether a passage of any family is kin of the pattern `name`.
         """
         from patstore.stages.review.marks import mark
 

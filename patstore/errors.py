@@ -4,6 +4,11 @@
 class PatstoreError(Exception):
     """Base of every expected failure. The message names the cause and, where there is one, the fix."""
 
+    def __init__(self, message: str, on_page: str | None = None) -> None:
+        """`on_page` is for the server's page, if the message speaks of commands, tables or ids."""
+        super().__init__(message)
+        self.on_page = on_page or message
+
 
 class InputError(PatstoreError):
     """A file, table, query or argument of the user's can't be used."""

@@ -21,6 +21,8 @@ class Action(StrEnum):
     remove = "remove"
     add = "add"
     new = "new"
+    accept = "accept"
+    reject = "reject"
 
 
 class ExportFormat(StrEnum):
@@ -77,7 +79,8 @@ def mark(
         Action,
         Argument(
             case_sensitive=False,
-            help="Judge a motif significant or trivial, remove or add an occurrence, or make a new pattern.",
+            help="Judge a motif significant or trivial, remove or add an occurrence, make a new pattern, "
+            "or accept or reject a passage as kin of one.",
         ),
     ],
     motif: Annotated[int | None, Option(help="A motif_id.")] = None,

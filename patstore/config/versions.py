@@ -13,7 +13,7 @@ VERSIONS = {
     "group": 2,
     "build": 1,
     "discover": 3,
-    "report": 3,
+    "report": 4,
     # Models record these, and those of another version are refused. Prefer adding a new set.
     "paper features": 1,
     "family features": 1,

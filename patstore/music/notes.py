@@ -84,3 +84,14 @@ class Song(NamedTuple):
     notes: list[Note]
     bars: list[Bar]
     has_rhythm: bool = True  # If not, its notes' times only count them.
+
+
+class WholePiece(NamedTuple):
+    """A piece with all its voices. A note's place in `sounding`, or else in the one song, is its `note_id`."""
+
+    piece_id: str
+    songs: list[Song]
+    sounding: list[tuple[int, SoundingNote]]  # Each with its song's place. Empty for one plain melody.
+    instruments: dict[int, str | None]  # Of its parts.
+    clefs: list[Clef]
+    tempos: list[Tempo]

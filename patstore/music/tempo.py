@@ -32,8 +32,9 @@ def _any_of(words: dict[str, int]) -> str:
     return "|".join(sorted(words, key=len, reverse=True))
 
 
+_PRIMO = "tempo (?:i|primo)"
 _SPEED, _CHARACTER = (re.compile(rf"\b(?:{_any_of(words)})\b") for words in (_SPEEDS, _CHARACTERS))
-_OPENING = re.compile(rf"(?:(?:{_LEADING}) )*(?:{_any_of(_SPEEDS | _CHARACTERS)}|tempo (?:i|primo))\b")
+_OPENING = re.compile(rf"(?:(?:{_LEADING}) )*(?:{_any_of(_SPEEDS | _CHARACTERS)}|{_PRIMO})\b")
 _JUMP = re.compile(r"\b(?:da capo|d c)\b")
 
 
@@ -57,6 +58,10 @@ def begins_with_tempo_word(words: str) -> bool:
     """As "Poco adagio", "Finale. Presto" and "Tempo I" do, but not "dolce" or "Menuetto da capo"."""
     text = _folded(words)
     return bool(_OPENING.match(text)) and not _JUMP.search(text)
+
+
+def is_tempo_primo(words: str) -> bool:
+    return bool(re.search(rf"\b{_PRIMO}\b", _folded(words)))
 
 
 def _beat_length(meter: str | None) -> float:

@@ -1,23 +1,17 @@
-"""Engraving with Verovio.
-
-A song is engraved once, as one long line, and kept as a piece of SVG a measure. The page sets excerpts and
-whole songs from those pieces, at the reader's width, so nothing is engraved twice.
-"""
+"""Engraving a melody with Verovio, as a piece of SVG a measure, for the printed figures."""
 
 import re
 import threading
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import verovio
 
-from patstore.notation.mei import bars_mei, signature_mei
+from patstore.notation.mei import melody_mei, signature_mei
 from patstore.notation.written import Score, Signature
 
 _BARS_AT_ONCE = 48  # Verovio's time grows faster than a line's length.
-_BARLINE_ROOM = 189  # What Verovio leaves before a measure's first note.
 _OPTIONS = {
     "breaks": "none",
     "header": "none",
@@ -25,19 +19,14 @@ _OPTIONS = {
     "svgViewBox": True,
     "svgFormatRaw": True,
     "svgRemoveXlink": True,
-    "lyricSize": 4.0,
-    "spacingLinear": 0.22,
-    "spacingNonLinear": 0.55,
     "spacingStaff": 4,
-    "lyricWordSpace": 1.6,
     **{f"pageMargin{side}": 0 for side in ("Top", "Bottom", "Left", "Right")},
 }
-_FIGURE = {
-    "spacingLinear": 0.34,
-    "spacingNonLinear": 0.45,
-}  # The page stretches its lines, and a figure doesn't.
-# What differs from the page's options. Level beams still meet their stems when the notes are pulled apart.
-_STYLES: dict[str, dict] = {"page": {}, "figure": _FIGURE, "columns": {"beamMaxSlope": 0}}
+# Level beams still meet their stems when the notes are pulled apart into columns.
+_STYLES: dict[str, dict] = {
+    "line": {"spacingLinear": 0.34, "spacingNonLinear": 0.45},
+    "columns": {"spacingLinear": 0.22, "spacingNonLinear": 0.55, "beamMaxSlope": 0},
+}
 _ONE_THREAD = threading.Lock()
 _DOCUMENT_ID = re.compile(r' id="(\w+)"')
 _GLYPH = re.compile(r'<g id="(E[0-9A-F]{3})-\w+"><path [^>]*? d="([^"]*)"')
@@ -45,7 +34,7 @@ _HEIGHT = re.compile(r'class="definition-scale"[^>]*viewBox="0 0 \d+ (\d+)"')
 _STAFF = re.compile(r'<g class="staff"><path d="M(\d+) (\d+) L(\d+) \d+"[^>]*>(?:<path [^>]*>){4}')
 _MEASURE_END = re.compile(r'<g class="systemMilestoneEnd.*', re.DOTALL)
 # Each starts with `<`, which Verovio escapes in lyrics, so text is never touched.
-_NOTE_ID = re.compile(r'<g id="note-(\d+)-\d+"')
+_NOTE_ID = re.compile(r'<g id="n(\d+)(?:-\d+)?" class="note"')
 _OTHER_IDS = {f"<{tag}": re.compile(f'<{tag} id="[^"]*"') for tag in ("g", "tspan")}
 _PLACEHOLDER = re.compile(r'<g class="[^"]*placeholder[^"]*"><ellipse [^>]*></g>')
 
@@ -60,50 +49,41 @@ class Engraved(NamedTuple):
     svg: str
 
 
-def engrave(score: Score, glyphs: dict[str, str], style: str = "page") -> list[Engraved]:
+def engrave(score: Score, glyphs: dict[str, str]) -> list[Engraved]:
     """One result for each of the score's bars. The outlines that they use are added to `glyphs`."""
     engraved: list[Engraved] = []
     for start in range(0, len(score.bars), _BARS_AT_ONCE):
         # A bar either side gives the ties that cross the cut.
         first = max(0, start - 1)
-        measures = _render(bars_mei(score, first, start + _BARS_AT_ONCE + 1), glyphs, style)
+        measures = _render(melody_mei(score, first, start + _BARS_AT_ONCE + 1), glyphs, "columns")
         engraved += measures[start - first :][:_BARS_AT_ONCE]
-    return engraved if score.song.has_rhythm else _evenly_spaced(score, engraved)
+    return engraved
 
 
 def engrave_line(
     score: Score, first: int, stop: int, glyphs: dict[str, str], with_meter: bool = True
 ) -> list[Engraved]:
     """A few bars as a line of their own, which opens with their clef and key."""
-    return _render(bars_mei(score, first, stop, with_meter), glyphs, "figure")
-
-
-def _evenly_spaced(score: Score, measures: list[Engraved]) -> list[Engraved]:
-    """The room left for unseen barlines would look like a meter. Only a phrase's end gets a gap."""
-    phrases = [score.song.notes[bar.signs[0].note or 0].phrase for bar in score.bars]
-    return [
-        measure._replace(width=measure.width + _BARLINE_ROOM * (-1 if phrase == following else 2))
-        for measure, (phrase, following) in zip(measures, pairwise(phrases), strict=False)
-    ] + measures[-1:]
+    return _render(melody_mei(score, first, stop, with_meter), glyphs, "line")
 
 
 @cache
 def engrave_signature(signature: Signature) -> tuple[Engraved, dict[str, str]]:
     glyphs: dict[str, str] = {}
-    return _render(signature_mei(signature), glyphs)[0], glyphs
+    return _render(signature_mei(signature), glyphs, "columns")[0], glyphs
 
 
-def _render(mei: str, glyphs: dict[str, str], style: str = "page") -> list[Engraved]:
+def _render(mei: str, glyphs: dict[str, str], style: str) -> list[Engraved]:
     with _ONE_THREAD:
         toolkit = _toolkit(style)
         toolkit.loadData(mei)
         definitions, _, body = toolkit.renderToSVG().partition("</defs>")
     glyphs.update(_GLYPH.findall(definitions))
     height = int(_HEIGHT.findall(body)[0])
-    body = _NOTE_ID.sub(lambda match: f'<g data-note="{match[1]}"', body)
+    body = _NOTE_ID.sub(lambda match: f'<g data-note="{match[1]}" class="note"', body)
     for tag, with_id in _OTHER_IDS.items():
         body = with_id.sub(tag, body)
-    # Glyphs' ids end in their document's, and the page keeps one outline of each.
+    # Glyphs' ids end in their document's, and `glyphs` has one outline of each.
     body = _PLACEHOLDER.sub("", body).replace(f'-{_DOCUMENT_ID.findall(definitions)[0]}"', '"')
     measures = []
     for markup in _MEASURE_END.sub("", body).split('<g class="measure">')[1:]:

@@ -22,7 +22,7 @@ Event = tuple[int, int, int | None]  # Its start, its end, and its note's index 
 
 @dataclass(slots=True)
 class Sign:
-    """A written note or rest. A tied note is several, with one `note`."""
+    """A written note, chord or rest. A tied one is several, with one `note`, which for a chord is its top."""
 
     note: int | None
     start: int
@@ -33,7 +33,7 @@ class Sign:
     beam: int | None = None  # Shared by the signs under one beam.
     tied_back: bool = False
     tied_on: bool = False
-    accidental: int | None = None  # The one that is printed, in semitones.
+    is_hidden: bool = False  # A rest that only keeps its layer's time.
 
 
 def signs_of(events: Sequence[Event], measure: Measure) -> list[Sign]:

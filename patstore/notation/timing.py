@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, groupby, pairwise
-from math import ceil, inf
+from math import ceil
 
 from patstore.music.meter import meter_of
 from patstore.music.notes import EPSILON, Bar, Note, Song
@@ -16,6 +16,7 @@ SHORTEST = QUARTER // 64  # Every time outside a tuplet is a multiple of this.
 _DIVISIONS = (16, 12, 5, 7, 32, 24, 10, 9, 14, 20)  # Of a quarter note, the likeliest first.
 _TOLERANCE = 0.003  # Quarter notes: a MIDI tick, or a decimal cut short.
 _LEAST_EXACT = 0.9  # With fewer onsets on a division than this, the song was played, not typed.
+_CHORD_SPREAD, _OVERHANG = 0.06, 0.2  # Quarter notes by which a played chord is spread, and a note held on.
 _MOST_OVERFULL = 64  # Times its meter's length. A longer bar's beats aren't counted out.
 _UNBARRED_STRETCH, _UNBARRED_NOTES = 3 * QUARTER, 6
 
@@ -36,7 +37,7 @@ class Measure:
 def note_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
     """Each note's start and end, never empty or overlapping, and whether the rhythm had to be rounded."""
     onsets = [_exact(note.onset) for note in notes]
-    is_played = sum(onset is not None for onset in onsets) < _LEAST_EXACT * len(notes)
+    is_played = onsets.count(None) > (1 - _LEAST_EXACT) * len(notes) + EPSILON
     starts: list[int] = []
     for note, onset in zip(notes, onsets, strict=True):
         earliest = starts[-1] + 1 if starts else 0
@@ -44,28 +45,42 @@ def note_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
             nearest = (round(note.onset * parts) * QUARTER // parts for parts in (4, 8, 16))
             onset = next((time for time in nearest if time >= earliest), _up_to(earliest, QUARTER // 32))
         starts.append(onset)
-    spans = []
-    for index, (note, start) in enumerate(zip(notes, starts, strict=True)):
-        is_last = index + 1 == len(notes)
-        stop = note.onset + note.duration
-        end = None if is_played else _exact(stop)
-        if end is None or end <= start or (note.spelling is None and end % (QUARTER // 24)):
-            end = _up_to(max(start + 1, round((stop - 0.05) * QUARTER)), QUARTER // 4)
-        if not is_last:
-            # MIDI notes are released a little early, which is no rest.
-            gap = notes[index + 1].onset - stop if note.spelling is None else inf
-            is_legato = gap < max(0.24, (0.5 if is_played else 0.15) * note.duration)
-            end = starts[index + 1] if is_legato else min(end, starts[index + 1])
-        spans.append((start, end))
+    spans = [
+        (start, stop if _is_legato(note, after.onset, is_played) else min(_end(note, start, is_played), stop))
+        for (note, after), (start, stop) in zip(pairwise(notes), pairwise(starts), strict=True)
+    ]
+    return [*spans, (starts[-1], _end(notes[-1], starts[-1], is_played))], is_played
+
+
+def chord_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
+    """The same for a voice whose notes may be struck together, or be held under later ones."""
+    attacks: list[Note] = []
+    places = []
+    for note in notes:
+        spread = _CHORD_SPREAD if note.spelling is None else EPSILON
+        if not attacks or note.onset - attacks[-1].onset > spread:
+            attacks.append(note)
+        places.append(len(attacks) - 1)
+    line, is_played = note_spans(attacks)
+    onsets, spans = [attack.onset for attack in attacks], []
+    for note, place in zip(notes, places, strict=True):
+        start = line[place][0]
+        after = bisect_left(
+            onsets, note.onset + note.duration - _OVERHANG * is_played - _TOLERANCE, place + 1
+        )
+        is_legato = after < len(onsets) and _is_legato(note, onsets[after], is_played)
+        end = line[after][0] if is_legato else _end(note, start, is_played)
+        spans.append((start, min(end, line[after][0]) if after < len(onsets) else end))
     return spans, is_played
 
 
 def measures_of(song: Song, spans: Sequence[Span]) -> list[Measure]:
+    """`spans` are those of the song's notes, in the order of their starts."""
     if not song.has_rhythm:
         return list(_unmeasured(song.notes, spans))
     bars = song.bars or [Bar(None, spans[0][0] // QUARTER, 0)]
     edges = [min(_tick(bars[0].onset), spans[0][0]), *(_tick(bar.onset) for bar in bars[1:])]
-    edges.append(max(_tick(bars[-1].onset + bars[-1].length), spans[-1][1]))
+    edges.append(max(_tick(bars[-1].onset + bars[-1].length), *(end for _, end in spans)))
     starts = [start for start, _ in spans]
     measures: list[Measure] = []
     for bar, (start, end) in zip(bars, pairwise(accumulate(edges, max)), strict=True):
@@ -84,6 +99,21 @@ def measures_of(song: Song, spans: Sequence[Span]) -> list[Measure]:
         is_endless = end - start > 2 * (sum(groups) or _UNBARRED_STRETCH)
         measures += _stretches(whole, starts[rows]) if is_endless else [whole]
     return measures
+
+
+def _end(note: Note, start: int, is_played: bool) -> int:
+    stop = note.onset + note.duration
+    end = None if is_played else _exact(stop)
+    if end is None or end <= start or (note.spelling is None and end % (QUARTER // 24)):
+        return _up_to(max(start + 1, round((stop - 0.05) * QUARTER)), QUARTER // 4)
+    return end
+
+
+def _is_legato(note: Note, next_onset: float, is_played: bool) -> bool:
+    """MIDI notes are released a little early, which is no rest."""
+    if note.spelling is not None:
+        return False
+    return next_onset - note.onset - note.duration < max(0.24, (0.5 if is_played else 0.15) * note.duration)
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,6 @@
 """`export`: motifs, annotations, training data or any table, as files for other programs."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import count
@@ -13,15 +12,15 @@ import polars as pl
 from patstore.config.settings import Recipe
 from patstore.errors import InputError
 from patstore.export.motifs import mirex_lines, write_csv, write_json
-from patstore.export.musicxml import Occurrence, piece_musicxml
+from patstore.export.musicxml import piece_musicxml
 from patstore.music.notes import Song
-from patstore.notation.written import write_down
 from patstore.runtime.progress import progress
 from patstore.runtime.workers import Workers
 from patstore.stages.discover.stage import complete_results
 from patstore.store import display
 from patstore.store.connection import Store
 from patstore.store.outputs import exporting
+from patstore.store.shown.music import Music
 
 _FORMATS = {
     "motifs": ("csv", "json", "mirex", "musicxml", "parquet"),
@@ -127,8 +126,9 @@ def _export_pieces(
 ) -> list[Path]:
     """A file a piece in the folder `output`, which may instead name the file of an only piece."""
     with store.read() as connection:
-        pieces = [row for row in display.pieces_with_songs(connection) if not families or row[0] in families]
-        reader = display.FamilyReader(connection, sorted({row[0] for row in pieces}), plots=False)
+        pieces = [row for row in display.pieces_of_families(connection) if not families or row[0] in families]
+        music = Music.read(connection, "family", {family for family, _ in pieces})
+        coloured = display.occurrence_notes(connection) if form == "musicxml" else {}
     if output.suffix.lower() in (_FILE_A_PIECE[form], ".xml") and not output.is_dir():
         if len(pieces) > 1:
             raise InputError(
@@ -139,28 +139,22 @@ def _export_pieces(
         paths = [output / f"{name}{_FILE_A_PIECE[form]}" for name in _file_names([row[1] for row in pieces])]
     if not pieces:
         return []
-    by_song = occurrences.partition_by("song_id", as_dict=True)
-    songs: dict[str, Song] = {}
+    by_piece = occurrences.partition_by("piece_id", as_dict=True)
+    whole = (piece for family in music.families for piece in music.pieces(family))
     with exporting(store, paths, force) as drafts:
-        for (family, _, song_ids), draft in zip(progress(pieces, "Exporting"), drafts, strict=True):
-            if song_ids[0] not in songs:
-                songs = {song.song_id: song for song in reader.songs(family)}
-            voices = [song for song in songs.values() if song.song_id in song_ids]
-            own = pl.concat([by_song.get((song.song_id,), occurrences.clear()) for song in voices])
-            draft.write_bytes((_mirex if form == "mirex" else _musicxml)(voices, own))
+        draft_of = dict(zip((piece_id for _, piece_id in pieces), drafts, strict=True))
+        for piece in progress(whole, "Exporting", len(pieces)):
+            if form == "mirex":
+                content = _mirex(piece.songs, by_piece.get((piece.piece_id,), occurrences.clear()))
+            else:
+                content = piece_musicxml(piece, coloured.get(piece.piece_id, []))
+            draft_of[piece.piece_id].write_bytes(content)
     return paths
 
 
 def _mirex(voices: list[Song], occurrences: pl.DataFrame) -> bytes:
     notes = {song.song_id: song.notes for song in voices}
     return "".join(mirex_lines(occurrences.sort("rank", "onset", "song_id", "first_note"), notes)).encode()
-
-
-def _musicxml(voices: list[Song], occurrences: pl.DataFrame) -> bytes:
-    by_song: dict[str, list[Occurrence]] = defaultdict(list)
-    for song_id, rank, first, last in occurrences.select("song_id", "rank", "first_note", "last_note").rows():
-        by_song[song_id].append((rank, first, last))
-    return piece_musicxml([write_down(song) for song in voices], by_song)
 
 
 def _file_names(piece_ids: Sequence[str]) -> Iterator[str]:

@@ -144,7 +144,10 @@ def _notes_where(connection: Connection, collection: Collection, where: str) -> 
 def _rows_of(passage: Passage, collection: Collection) -> tuple[int, int]:
     song_id, first, last = passage
     if (rows := collection.song_rows.get(song_id)) is None:
-        raise InputError(f"There is no song {song_id!r}. The `songs` table lists each `song_id`.")
+        raise InputError(
+            f"There is no song {song_id!r}. The `songs` table lists each `song_id`.",
+            f"There is no song “{song_id}”.",
+        )
     if not 0 <= first <= last < len(rows):
         raise InputError(
             f"{song_id} has notes 0 to {len(rows) - 1}, so {first} to {last} is no passage of it."

@@ -1,53 +1,28 @@
-"""What the pages and the exports read."""
+"""What the exports read."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from patstore.errors import InputError
 from patstore.ingest.tables.exports import Fingerprint
-from patstore.music.notes import Bar, Note, Song
 from patstore.store.connection import Connection
-from patstore.store.corpus.marks import mark_rows
 from patstore.store.corpus.versions import Versions, melody_digests
-from patstore.store.derived.models import read_scores
 from patstore.store.queries import script
 from patstore.store.schema import identifier
 
-Row = dict[str, Any]
-_FACTS = ("rank", "score", "name", "song_count", "share_elsewhere", "phrase_position", "verdict", "cohesion")
 _SPAN = ("song_id", "first_note", "last_note")
-_MOST_EVALUATIONS = 20
-_BACKGROUND_POINTS = 300  # Of a family's embedding, besides its motifs.
 
 
 def require_families(connection: Connection, chosen: Sequence[str]) -> None:
     stored = {row[0] for row in connection.execute("select family from families").fetchall()}
     if unknown := [family for family in chosen if family not in stored]:
-        raise InputError(f"There is no family {unknown[0]!r}. The `families` view lists them.")
-
-
-def listed_families(connection: Connection) -> list[Row]:
-    return _dicts(connection.sql(script("families")).pl())
-
-
-def measured_runs(connection: Connection) -> list[Row]:
-    """The newest evaluations and trainings, with their scores and curves."""
-    runs = _dicts(connection.sql(script("measured_runs"), params=[_MOST_EVALUATIONS]).pl())
-    for run in runs:
-        run["exclude"], run["scores"] = (
-            json.loads(run["exclude"] or "[]"),
-            _dicts(read_scores(connection, run["run_id"])),
+        raise InputError(
+            f"There is no family {unknown[0]!r}. The `families` view lists them.",
+            f"There is no family “{unknown[0]}” any more.",
         )
-        for table in ("losses", "k_distances"):
-            run[table] = _dicts(
-                connection.sql(f"from {table} where run_id = ? order by all", params=[run["run_id"]]).pl()
-            )
-    return runs
 
 
 def exported_rows(connection: Connection, what: str) -> pl.DataFrame:
@@ -94,77 +69,18 @@ def write_parquet(connection: Connection, relation: str, path: Path) -> None:
     rows.to_parquet(str(path), compression="zstd")
 
 
-def pieces_with_songs(connection: Connection) -> list[tuple[str, str, list[str]]]:
-    return connection.execute(
-        "select family, piece_id, list(song_id) from songs group by all order by all"
-    ).fetchall()
+def pieces_of_families(connection: Connection) -> list[tuple[str, str]]:
+    return connection.execute("select distinct family, piece_id from songs order by all").fetchall()
 
 
-class FamilyReader:
-    """These families' rows, read at once, so that the warehouse is free while they are engraved."""
-
-    def __init__(self, connection: Connection, families: Sequence[str], plots: bool = True) -> None:
-        connection.register("shown", pl.DataFrame({"family": families}, {"family": pl.String}).to_arrow())
-
-        def read(query: str, *parameters: Any) -> dict[Any, pl.DataFrame]:
-            frame = connection.sql(query, params=parameters).pl()
-            parts = frame.partition_by("family", as_dict=True, include_key=False)
-            return {key[0]: part for key, part in parts.items()}
-
-        songs = "songs semi join shown using (family)"
-        self._songs = read(
-            f"select family, song_id, title, voice, has_rhythm, notes_digest from {songs} "
-            "order by piece_id, song_key"
-        )
-        self._notes, self._bars = (
-            read(
-                f"select family, song_id, {', '.join(kind._fields)} from {table} "
-                f"join (select family, song_id from {songs}) using (song_id) order by song_id, onset"
-            )
-            for table, kind in (("notes", Note), ("bars", Bar))
-        )
-        self._motifs = read("from motifs semi join shown using (family) order by rank, song_id, first_note")
-        self.vectors = read(script("plotted_embeddings"), _BACKGROUND_POINTS) if plots else {}
-        self._verdicts: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-        for row in mark_rows(connection):
-            if row.label != "rejected":
-                self._verdicts[row.family, row.pattern][row.annotator or ""] = row.label
-
-    def songs(self, family: str) -> list[Song]:
-        songs = {
-            song_id: Song(song_id, title, voice, [], [], has_rhythm)
-            for song_id, title, voice, has_rhythm, _ in self._songs[family].iter_rows()
-        }
-        for row in self._notes[family].iter_rows():
-            songs[row[0]].notes.append(Note._make(row[1:]))
-        for row in self._bars.get(family, pl.DataFrame()).iter_rows():
-            songs[row[0]].bars.append(Bar._make(row[1:]))
-        return list(songs.values())
-
-    def versions(self, family: str) -> dict[str, str]:
-        """Each song's `notes_digest`, in the order of `songs`."""
-        return dict(self._songs[family].select("song_id", "notes_digest").rows())
-
-    def motifs(self, family: str) -> list[Row]:
-        found: dict[int, Row] = {}
-        for row in self._motifs.get(family, pl.DataFrame()).iter_rows(named=True):
-            if row["motif_id"] not in found:
-                facts = {name: row[name] for name in _FACTS}
-                marks = {
-                    "pattern": row["marked_as"],
-                    "verdicts": self._verdicts.get((family, row["marked_as"]), {}),
-                }
-                found[row["motif_id"]] = {**facts, **marks, "occurrences": []}
-            place = {"passage": tuple(row[name] for name in _SPAN)}
-            how = (
-                {"added": True}
-                if row["is_added"]
-                else {"distance": round(row["distance"], 3), "prototype": row["is_prototype"]}
-            )
-            found[row["motif_id"]]["occurrences"].append(place | how)
-        return list(found.values())
-
-
-def _dicts(frame: pl.DataFrame) -> list[Row]:
-    """JSON has no NaN, so those become null."""
-    return frame.fill_nan(None).to_dicts()
+def occurrence_notes(connection: Connection) -> dict[str, list[tuple[int, str, list[int]]]]:
+    """By piece: the rank, kind and notes of each occurrence, less those of trivial motifs."""
+    query = """
+        select piece_id, rank, kind, list(note_id order by note_id)
+        from motifs join motif_notes using (occurrence_id)
+        where verdict is distinct from 'trivial' group by occurrence_id, piece_id, rank, kind
+    """
+    found = defaultdict(list)
+    for row in connection.execute(query).fetchall():
+        found[row[0]].append(row[1:])
+    return found

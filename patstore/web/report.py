@@ -2,20 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from patstore.errors import InputError
-from patstore.runtime.progress import counted, log
 from patstore.runtime.workers import Workers
 from patstore.store.connection import Store
 from patstore.store.outputs import replacing, require_file_name, require_own
 from patstore.store.staleness import report_signature
 
-# Families beyond this many notes are sketched, not engraved, which bounds the time and the file's size.
-MOST_ENGRAVED_NOTES = 200_000
-LIGHT_NOTES = 5_000  # Fewer are engraved sooner than worker processes start.
 _FIRST_RELEASES_STAMP = re.compile(rb'<meta name="generator" content="patstore [0-9a-f]{16}">')
 
 
@@ -34,42 +29,17 @@ def report(
         if not force and path.exists() and stamp.encode() in _head(path):
             return path
 
-        from patstore.store.display import FamilyReader
-        from patstore.web.family import FamilyTask, packed_family
+        from patstore.web.contents import read_contents
         from patstore.web.page import page_parts
-        from patstore.web.views import findings, read_index
 
-        index = read_index(connection, store.path.stem, families)
-        reader = FamilyReader(connection, [family["family"] for family in index["families"]])
-    _ration_notation(index["families"])
-
-    def tasks() -> Iterator[FamilyTask]:
-        for family in index["families"]:
-            name = family["family"]
-            yield FamilyTask(reader.songs(name), findings(reader, name), family["engraved"])
-
-    light = sum(family["note_count"] for family in index["families"]) < LIGHT_NOTES
-    packed = workers.map(packed_family, tasks(), total=len(index["families"]), label="Engraving", light=light)
+        contents = read_contents(connection, store.path, families)
     with replacing(store, [path]) as (draft,), draft.open("wb") as file:
         digest = hashlib.sha256()
-        for part in map(str.encode, page_parts(index, packed, stamp)):
+        for part in map(str.encode, page_parts(contents.parts(workers), stamp)):
             digest.update(part)
             file.write(part)
         file.write(_seal(digest.hexdigest()))
     return path
-
-
-def _ration_notation(families: list[dict[str, Any]]) -> None:
-    """Engrave the families in the page's order until the allowance is spent."""
-    spent = 0
-    for family in families:
-        family["engraved"] = spent < MOST_ENGRAVED_NOTES
-        spent += family["note_count"]
-    if sketched := sum(not family["engraved"] for family in families):
-        log.info(
-            "The report sketches %s instead of engraving them. `serve` or `report --family` engraves any.",
-            counted(sketched, "smaller family", "smaller families"),
-        )
 
 
 def _head(path: Path) -> bytes:

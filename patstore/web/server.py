@@ -4,8 +4,6 @@ import errno
 import logging
 import socket
 import threading
-from collections.abc import Callable
-from dataclasses import asdict
 from importlib import import_module
 from typing import Any
 
@@ -14,23 +12,19 @@ from waitress import create_server
 from werkzeug.exceptions import HTTPException
 
 from patstore.config.settings import Recipe
-from patstore.errors import InputError, PatstoreError
+from patstore.errors import InputError, PatstoreError, WarehouseError
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
 from patstore.stages.discover.stage import complete_results
-from patstore.stages.review import marks
-from patstore.stages.review.retrain import retrain
-from patstore.stages.search import search
 from patstore.store.connection import Store
-from patstore.store.display import FamilyReader, require_families
-from patstore.text import plain
-from patstore.web import views
-from patstore.web.family import FamilyTask, family_data
+from patstore.web.changes import change_routes
 from patstore.web.page import page_parts
+from patstore.web.readings import reading_routes
+from patstore.web.requests import Session
 
 LOOPBACK = "127.0.0.1"
-_HITS = 24
 _LARGEST_REQUEST = 20_000_000  # A mark lists its passages, and a motif can have tens of thousands.
+_THREADS = 8  # Some wait for a retraining, or for another program's lock.
 _ANSWER_SECONDS = 0.25  # Windows takes seconds to refuse a connection.
 _SLOW_IMPORTS = (
     "patstore.ingest.formats.abc.tunes",
@@ -57,11 +51,13 @@ def serve(
         raise InputError(f"A port is a number from 0 to 65535, not {port}.")
     complete_results(store, recipe, workers)
     warming = threading.Thread(target=lambda: list(map(import_module, _SLOW_IMPORTS)), daemon=True)
-    app = create_app(store, annotator, lambda: retrain(store, recipe, None, workers), workers)
+    app = create_app(Session(store, workers, recipe, annotator))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # One page asks for much at once.
     try:
         _require_unanswered(port)
-        server: Any = create_server(app, host=LOOPBACK, port=port, max_request_body_size=_LARGEST_REQUEST)
+        server: Any = create_server(
+            app, host=LOOPBACK, port=port, threads=_THREADS, max_request_body_size=_LARGEST_REQUEST
+        )
     except OSError as error:
         raise InputError(
             f"Port {port} can't be used: {error.strerror}. Choose another with --port."
@@ -83,90 +79,20 @@ def _require_unanswered(port: int) -> None:
             raise OSError(errno.EADDRINUSE, "Address already in use")
 
 
-def create_app(store: Store, annotator: str | None, retrain: Callable[[], str], workers: Workers) -> Flask:
+def create_app(session: Session) -> Flask:
     """Each request opens the warehouse only briefly, so other programs can use it in between."""
     app = Flask(__name__, static_folder=None)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
     app.before_request(_refuse_strangers)
     app.after_request(_with_headers)
-    app.register_error_handler(PatstoreError, lambda error: ({"error": str(error)}, 400))
+    # A page keeps its marks and tries again when it is told 503.
+    app.register_error_handler(WarehouseError, lambda error: ({"error": error.on_page}, 503))
+    app.register_error_handler(PatstoreError, lambda error: ({"error": error.on_page}, 400))
     app.register_error_handler(HTTPException, lambda error: ({"error": error.description}, error.code))
-    one_writer = threading.Lock()
-
-    @app.get("/")
-    def page() -> str:
-        with one_writer:
-            complete_results(store, None, workers)
-        return "".join(page_parts(index()))
-
-    @app.get("/api/index")
-    def index() -> dict[str, Any]:
-        with store.read() as connection:
-            return {
-                **views.read_index(connection, store.path.stem),
-                "live": True,
-                "annotator": plain(annotator or ""),
-            }
-
-    @app.get("/api/family")
-    def family() -> dict[str, Any]:
-        name, reader = _asked_family(store, plots=True)
-        return family_data(FamilyTask(reader.songs(name), views.findings(reader, name)))
-
-    @app.get("/api/findings")
-    def findings() -> dict[str, Any]:
-        """For after a mark, when the page has the notation already."""
-        name, reader = _asked_family(store, plots=True)
-        return views.findings(reader, name)
-
-    @app.get("/api/song")
-    def song() -> dict[str, Any]:
-        """One song's notation: the one named, or that of the family's leading passage."""
-        name, reader = _asked_family(store, plots=False)
-        prototypes = (
-            one for motif in reader.motifs(name) for one in motif["occurrences"] if one.get("prototype")
-        )
-        lead = next((one["passage"] for one in prototypes), None)
-        wanted = request.args.get("song", lead and lead[0])
-        return family_data(
-            FamilyTask([one for one in reader.songs(name) if one.song_id == wanted], {"lead": lead})
-        )
-
-    @app.post("/api/search")
-    def find() -> list[dict[str, Any]]:
-        return search(store, top=_HITS, **_arguments(melody=str, passage=list, rhythm=bool)).to_dicts()
-
-    @app.post("/api/mark")
-    def mark() -> dict[str, Any]:
-        given = _arguments(action=str, motif=dict, passage=list, name=str, family=str, versions=dict)
-        if any(type(digest) is not str for digest in given.get("versions", {}).values()):
-            raise InputError("The request's 'versions' must give each song's notes_digest.")
-        if "motif" in given:
-            seen = _checked(given["motif"], name=str, pattern=str, passages=list)
-            given["motif"] = marks.Seen(
-                seen.get("name", ""), seen.get("pattern"), [*map(_passage, seen.get("passages") or [None])]
-            )
-        with one_writer:
-            return asdict(marks.mark(store, given.pop("action", ""), annotator=annotator, **given))
-
-    @app.post("/api/undo")
-    def undo() -> dict[str, Any]:
-        with one_writer:
-            return asdict(marks.undo(store, **_arguments(mark_id=int)))
-
-    @app.post("/api/retrain")
-    def retrained() -> dict[str, Any]:
-        _arguments()
-        with one_writer:
-            return {"model": retrain()}
-
+    app.add_url_rule("/", "page", lambda: "".join(page_parts([])))
+    for routes in (reading_routes, change_routes):
+        app.register_blueprint(routes(session), url_prefix="/api")
     return app
-
-
-def _asked_family(store: Store, plots: bool) -> tuple[str, FamilyReader]:
-    name = request.args["name"]
-    with store.read() as connection:
-        require_families(connection, [name])
-        return name, FamilyReader(connection, [name], plots)
 
 
 def _refuse_strangers() -> None:
@@ -185,24 +111,3 @@ def _refuse_strangers() -> None:
 def _with_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
     return response
-
-
-def _arguments(**kinds: type) -> dict[str, Any]:
-    """The request's JSON object. No other site's form can send that type."""
-    return _checked(request.get_json(), **kinds)
-
-
-def _checked(body: object, **kinds: type) -> dict[str, Any]:
-    if not isinstance(body, dict):
-        raise InputError("The request must be a JSON object.")
-    given = {name: value for name, value in body.items() if value is not None}
-    for name, value in given.items():
-        if type(value) is not kinds.get(name):
-            raise InputError(f"The request's {name!r} is unknown or of the wrong type.")
-    return given | {"passage": _passage(given["passage"])} if "passage" in given else given
-
-
-def _passage(parts: object) -> tuple[str, int, int]:
-    if not isinstance(parts, list) or [type(part) for part in parts] != [str, int, int]:
-        raise InputError("A passage is [song_id, first_note, last_note].")
-    return tuple(parts)

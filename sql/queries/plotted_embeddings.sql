@@ -1,16 +1,16 @@
--- The embeddings that the report plots for the families in `shown`: the motifs', and $1 others a family.
-with embedded as (
+-- The embeddings that the pages plot for the families in $1: the motifs', and $2 others a family.
+with shown as (
+    select family, run_id from newest_discoveries where family in (select unnest($1::varchar[]))
+),
+
+embedded as (
     select
-        family,
-        song_id,
-        embeddings.run_id,
-        segment_id,
-        segment_id in (select segment_id from motifs) as is_occurrence
+        family, song_id, run_id, segment_id,
+        segment_id in (select segment_id from motifs where family in (select unnest($1::varchar[]))) as is_occurrence
     from embeddings
     join songs on song_key = song_key_of(segment_id)
-    semi join shown using (family)
-    semi join newest_discoveries using (family, run_id)
-    qualify is_occurrence or row_number() over (partition by family, is_occurrence order by hash(segment_id)) <= $1
+    semi join shown using (family, run_id)
+    qualify is_occurrence or row_number() over (partition by family, is_occurrence order by hash(segment_id)) <= $2
 )
 
 select
@@ -22,4 +22,4 @@ select
     vector
 from embedded
 join embeddings using (run_id, segment_id)
-order by segment_id;
+order by family, segment_id;

@@ -3,7 +3,7 @@ create or replace view attached_annotations as
 select
     songs.family, -- The song's family.
     annotations.pattern, -- The pattern's name.
-    annotations.label, -- significant, trivial or rejected.
+    annotations.label, -- significant, trivial, rejected or unrelated.
     segment_key(songs.song_key, annotations.first_note, annotations.last_note) as segment_id, -- The passage.
     annotations.song_id, -- The melody.
     annotations.first_note, -- Index of the first note, from 0.

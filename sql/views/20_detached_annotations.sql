@@ -5,7 +5,7 @@ select
     pattern, -- The pattern's name.
     first_note, -- Index that the first note had.
     last_note, -- Index that the last note had.
-    label, -- significant, trivial or rejected.
+    label, -- significant, trivial, rejected or unrelated.
     annotator, -- Who marked it.
     source, -- The table that it was read from, or `mark`.
     passage, -- The notes that were marked, each as onset:pitch:duration.

@@ -10,7 +10,7 @@ with stated as (
 verdicts as (
     select family, pattern, min(label) as verdict, max(mark_id) as mark_id
     from stated
-    where label != 'rejected'
+    where label in ('significant', 'trivial')
     group by family, pattern
 )
 
@@ -27,4 +27,4 @@ select
 from stated
 join verdicts using (family, pattern)
 group by family, pattern, verdict, verdicts.mark_id, segment_id
-having max_by(label, stated.mark_id) != 'rejected';
+having max_by(label, stated.mark_id) in ('significant', 'trivial');

@@ -3,7 +3,7 @@ create or replace view occurrences as
 with annotated as (
     select distinct pattern_key(pattern_home(family, piece_id, note_set), label, pattern) as pattern_id, segment_id, note_set
     from attached_annotations
-    where label != 'rejected'
+    where label in ('significant', 'trivial')
 ),
 
 mined as (

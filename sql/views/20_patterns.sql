@@ -10,7 +10,7 @@ with annotated as (
         string_agg(distinct annotator, ', ' order by annotator) as annotator,
         null::varchar as pipeline
     from attached_annotations
-    where label != 'rejected'
+    where label in ('significant', 'trivial')
     group by pattern_id, family, pattern, label
 ),
 

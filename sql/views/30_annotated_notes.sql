@@ -10,7 +10,7 @@ with numbered as (
         )::integer as occurrence
     from attached_annotations
     join (select song_id, note_index as first_note, onset from notes) using (song_id, first_note)
-    where label != 'rejected'
+    where label in ('significant', 'trivial')
 ),
 
 points as (

@@ -6,11 +6,31 @@ import numpy as np
 import polars as pl
 
 from patstore.discovery.variants.columns import note_columns
+from patstore.errors import InputError
+from patstore.grouping.groups import lead_voices
 from patstore.music.key import in_common_key
 from patstore.music.melodies import positions, song_bounds, split_rows
 from patstore.music.pitch import fifths_in, pitch_of
 
+MAX_SONGS, MAX_SONG_NOTES, MAX_NOTES = 500, 2_000, 50_000
 _ABSENT = -1000  # In place of a pitch.
+
+
+def compared_songs(family: str, members: pl.DataFrame, notes: pl.DataFrame) -> pl.DataFrame:
+    """Those of the `members`, by `song_id` and `piece_id`, that stand for their pieces."""
+    pieces = members["piece_id"].n_unique()
+    if pieces < 2:
+        raise InputError(f"Family {family!r} has one piece, so there are no variants to compare.")
+    if pieces > MAX_SONGS:
+        raise InputError(f"Family {family!r} has {pieces:,} pieces, and up to {MAX_SONGS} can be compared.")
+    leads = members.join(lead_voices(notes, members), on="song_id", how="semi")
+    sizes = notes.join(leads, on="song_id", how="semi")["song_id"].unique_counts().to_numpy()
+    if sizes.max() > MAX_SONG_NOTES or sizes.sum() > MAX_NOTES:
+        raise InputError(
+            f"Family {family!r} has {sizes.sum():,} notes, and {sizes.max():,} in its longest song. "
+            f"Up to {MAX_NOTES:,} and {MAX_SONG_NOTES:,} can be compared."
+        )
+    return leads
 
 
 def align_variants(notes: pl.DataFrame) -> pl.DataFrame:

@@ -91,7 +91,7 @@ class ColumnStaff:
 
     def _engrave(self) -> None:
         glyphs: dict[str, str] = {}
-        signs = signs_of(engrave(self.score, glyphs, "columns"), glyphs)
+        signs = signs_of(engrave(self.score, glyphs), glyphs)
         if self._is_bare:
             notes = (sign for sign in signs if sign.note is not None or sign.kind == "loose")
             signs = [

@@ -28,6 +28,11 @@ def melody_names(parts: Sequence[Part], home_staves: Sequence[Sequence[int]]) ->
     return [_voice_names(*each, is_solo) for each in zip(parts, names, home_staves, strict=True)]
 
 
+def instrument_of(melody_name: str | None) -> str | None:
+    """The part's name in one of `melody_names`."""
+    return re.sub(rf"((^|, )({'|'.join(_HANDS)}|staff \d+|voice \d+))+$", "", melody_name or "") or None
+
+
 def _told_apart(parts: Sequence[Part]) -> list[str | None]:
     """Namesakes are numbered, silent ones included: the second violin is "Violin 2" while the first rests."""
     namesakes, seen = Counter(part.name for part in parts), Counter[str]()

@@ -22,7 +22,7 @@ ANNOTATION_COLUMNS = aliases_of(
     last_bar="end_bar to_bar", last_beat="end_beat to_beat",
 )  # fmt: skip
 _BY_NOTE = {"occurrence", "onset", "pitch"}
-LABELS = ("significant", "trivial", "rejected")
+LABELS = ("significant", "trivial", "rejected", "unrelated")
 
 
 class Span(NamedTuple):

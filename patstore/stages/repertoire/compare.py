@@ -20,8 +20,6 @@ from patstore.store.ledger import now, recorded_run
 from patstore.store.repertoire import results, selection
 from patstore.store.staleness import stored_families
 
-MAX_SONGS, MAX_SONG_NOTES, MAX_NOTES = 500, 2_000, 50_000
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -101,27 +99,16 @@ def _stored(connection: Connection, family: str) -> Comparison | None:
 
 def _variants(connection: Connection, family: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The song that stands for each of the family's pieces, and their notes."""
-    from patstore.grouping.groups import lead_voices
+    from patstore.discovery.variants.comparison import compared_songs
 
     members = results.family_songs(connection, family)
     if members.is_empty():
         close = get_close_matches(family, [one.name for one in stored_families(connection)], 1)
         hint = f"Did you mean {close[0]!r}?" if close else "The `families` view lists them."
         raise InputError(f"There is no family {family!r}. {hint}")
-    pieces = members["piece_id"].n_unique()
-    if pieces < 2:
-        raise InputError(f"Family {family!r} has one piece, so there are no variants to compare.")
-    if pieces > MAX_SONGS:
-        raise InputError(f"Family {family!r} has {pieces:,} pieces, and `compare` takes up to {MAX_SONGS}.")
     notes = selection.read_notes(connection, members["song_id"], NOTES)
-    leads = members.join(lead_voices(notes, members), on="song_id", how="semi")
+    leads = compared_songs(family, members, notes)
     if leads.height < members.height:
         log.info("A piece with several voices is compared by its highest.")
     songs = selection.described_songs(connection, leads)
-    sizes = songs["note_count"].to_numpy()
-    if sizes.max() > MAX_SONG_NOTES or sizes.sum() > MAX_NOTES:
-        raise InputError(
-            f"Family {family!r} has {sizes.sum():,} notes, and {sizes.max():,} in its longest song. "
-            f"`compare` takes up to {MAX_NOTES:,} and {MAX_SONG_NOTES:,}."
-        )
     return songs, notes.join(songs.select("song_id", "has_rhythm"), on="song_id", maintain_order="left")

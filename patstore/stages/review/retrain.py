@@ -1,15 +1,24 @@
 """`retrain`: fine-tune the model in use on the marks, and rank again. One transaction stores both."""
 
 from patstore.config.settings import Recipe
+from patstore.errors import InputError
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
-from patstore.stages.discover.stage import conclude, discover, discovery_signature, model_for, planned
+from patstore.stages.discover.stage import (
+    complete_results,
+    conclude,
+    discover,
+    discovery_signature,
+    model_for,
+    planned,
+)
 from patstore.stages.discover.work import found_batches, store_found
 from patstore.stages.train.stage import fitted_to_marks
 from patstore.store.connection import Store
-from patstore.store.derived.discoveries import in_use
+from patstore.store.derived.discoveries import in_use, last_retraining
+from patstore.store.derived.invalidation import drop_runs
 from patstore.store.derived.models import StoredModel, add_model, require_free_name
-from patstore.store.ledger import now, run_within
+from patstore.store.ledger import now, recorded_run, run_within
 from patstore.store.staleness import stored_families
 
 
@@ -38,3 +47,15 @@ def retrain(store: Store, recipe: Recipe | None, name: str | None, workers: Work
     if work.changed:
         discover(store, recipe, model.name, top, workers)
     return model.name
+
+
+def restore_ranking(store: Store, model: str, workers: Workers) -> None:
+    """Drop what the newest `retrain` made, if that is this `model`, so that the motifs before it are back."""
+    with recorded_run(store, "remove", parameters={"models": [model]}) as run:
+        last = last_retraining(run.connection)
+        if last is None or last.model != model:
+            raise InputError(
+                "The motifs have been ranked again since that retraining, so it can't be taken back."
+            )
+        drop_runs(run.connection, [last.train_run, last.discover_run])
+    complete_results(store, None, workers)

@@ -118,7 +118,8 @@ def fitted_to_marks(store: Store, recipe: Recipe, stored: StoredModel) -> bytes:
             ]
     if rows[0].is_empty() and not stored.has_taste:
         raise ModelError(
-            "There are no marks to learn from. Mark some motifs with `patstore mark` or `patstore serve`."
+            "There are no marks to learn from. Mark some motifs as significant or trivial first; "
+            "removing an occurrence only hides it."
         )
     with one_thread():
         model = with_taste(Model.from_bytes(stored.weights), *of_tunes)

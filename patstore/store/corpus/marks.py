@@ -59,6 +59,11 @@ class MarkRow(NamedTuple):
     place: Place
     found: AsFound
 
+    @property
+    def is_verdict(self) -> bool:
+        """Whether it says that the passage belongs."""
+        return self.label in ("significant", "trivial")
+
 
 def stored_marks(connection: Connection) -> list[Mark]:
     return [Mark(*row) for row in connection.execute("from marks order by mark_id").fetchall()]
@@ -68,6 +73,16 @@ def mark_rows(connection: Connection) -> list[MarkRow]:
     """The oldest first."""
     rows = connection.execute(script("mark_rows")).fetchall()
     return [MarkRow._make([*row[:8], Place(*row[8:13]), AsFound(*row[13:])]) for row in rows]
+
+
+def place_in_song(connection: Connection, place: Place) -> str:
+    """Its voice and its bar, as far as it has them."""
+    query = """
+        select concat_ws(', ', voice, 'bar ' || bar) from songs join notes using (song_id)
+        where song_id = ? and note_index = ? and notes_digest = ?
+    """
+    rows = connection.execute(query, [place.song_id, place.first_note, place.song_version]).fetchall()
+    return rows[0][0] if rows else ""
 
 
 def table_patterns(connection: Connection, family: str) -> set[str]:
@@ -136,9 +151,12 @@ def add_mark(
 
 def delete_mark(connection: Connection, mark_id: int) -> None:
     """Take a mark back, and restore what it replaced."""
-    later = "select max(replaced_by) from replaced_annotations where mark_id = ?"
-    if replacing := connection.execute(later, [mark_id]).fetchall()[0][0]:
-        raise InputError(f"Mark {replacing} has changed what mark {mark_id} said. Undo that one first.")
+    later = "from marks where mark_id = (select max(replaced_by) from replaced_annotations where mark_id = ?)"
+    for mark in (Mark(*row) for row in connection.execute(later, [mark_id]).fetchall()):
+        raise InputError(
+            f"Mark {mark.mark_id} has changed what mark {mark_id} said. Undo that one first.",
+            on_page=f"A later mark builds on that one. First undo “{mark.description}”.",
+        )
     restored = (
         f"select {', '.join(_COLUMNS)}, 'mark' as source from replaced_annotations where replaced_by = ?"
     )

@@ -12,6 +12,8 @@ from patstore.store.queries import script
 if TYPE_CHECKING:
     import polars as pl
 
+NO_LONGER_LISTED = "That motif is no longer listed, because the list has changed."
+
 
 class InUse(NamedTuple):
     recipe: Recipe
@@ -26,6 +28,17 @@ def in_use(connection: Connection, recipe: Recipe | None) -> InUse:
         return InUse(recipe or load_recipe("default"), None, None)
     last, holds = json.loads(rows[0][0]), rows[0][1]
     return InUse(recipe or recorded_recipe(last["recipe"]), last["model"] if holds else None, last["top"])
+
+
+class Retraining(NamedTuple):
+    model: str
+    train_run: int
+    discover_run: int
+
+
+def last_retraining(connection: Connection) -> Retraining | None:
+    """The `retrain` that gave the newest motifs, if the motifs that it replaced are still stored."""
+    return next((Retraining(*row) for row in connection.execute(script("last_retraining")).fetchall()), None)
 
 
 def has_all_motifs(connection: Connection) -> bool:
@@ -56,7 +69,8 @@ def motif_passages(connection: Connection, motif_id: int) -> list[tuple[Any, ...
     if rows := connection.execute(script("motif_passages"), [str(motif_id)]).fetchall():
         return rows
     raise InputError(
-        f"There is no motif {motif_id}. Ids change with each `discover`; the `motifs` view has today's."
+        f"There is no motif {motif_id}. Ids change with each `discover`; the `motifs` view has today's.",
+        NO_LONGER_LISTED,
     )
 
 

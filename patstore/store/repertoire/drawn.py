@@ -8,22 +8,15 @@ import polars as pl
 from patstore.errors import InputError
 from patstore.music.notes import Song
 from patstore.store.connection import Connection
-from patstore.store.derived.discoveries import motif_passages
-from patstore.store.display import FamilyReader
-from patstore.store.queries import choose, script
+from patstore.store.derived.discoveries import NO_LONGER_LISTED, motif_passages
+from patstore.store.queries import script
+from patstore.store.shown.music import Music
 
 
 def read_songs(connection: Connection, song_ids: Sequence[str]) -> list[Song]:
     """In the order asked for. Each has a family."""
-    choose(connection, "song_id", song_ids)
-    query = "select distinct family from songs semi join chosen using (song_id)"
-    families = [row[0] for row in connection.execute(query).fetchall()]
-    reader = FamilyReader(connection, families, plots=False)
-    songs = {song.song_id: song for family in families for song in reader.songs(family)}
-    titles = dict(
-        connection.execute("select song_id, title from song_info semi join chosen using (song_id)").fetchall()
-    )
-    return [songs[song_id]._replace(title=titles[song_id]) for song_id in song_ids]
+    songs = Music.read(connection, "song_id", song_ids).songs()
+    return [songs[song_id] for song_id in song_ids]
 
 
 def formula_rows(
@@ -38,7 +31,8 @@ def formula_rows(
     if rows.is_empty():
         raise InputError(
             f"There is no formula {formula_id}. Each `formulas` run gives new ids, and a change to the songs "
-            "deletes them. The `formulas` table has today's."
+            "deletes them. The `formulas` table has today's.",
+            "The formulas have changed since they were shown. Reload the page.",
         )
     query = """
         select formula_occurrences.*, family from formula_occurrences join songs using (song_id)
@@ -52,7 +46,12 @@ def formula_rows(
 def motif_rows(connection: Connection, motif_id: int) -> pl.DataFrame:
     """The prototype first."""
     motif_passages(connection, motif_id)  # It refuses an unknown id.
-    return connection.sql(script("drawn_motifs"), params={"motif": motif_id, "piece": None}).pl()
+    rows = connection.sql(script("drawn_motifs"), params={"motif": motif_id, "piece": None}).pl()
+    if rows.is_empty():
+        raise InputError(
+            f"Motif {motif_id} is no longer listed. The `motifs` view has today's.", NO_LONGER_LISTED
+        )
+    return rows
 
 
 def voices_of(connection: Connection, piece_id: str) -> list[str]:

@@ -1,64 +1,136 @@
 // The masthead, and drawing the view that the address names.
 
-const PAGES = { evaluation: evaluationView, marks: marksView, ...(index.live && { search: searchView }) };
-let shownPlace = {};
-let drawings = 0;
+const PAGES = {
+  songs: catalogueView, formulas: formulasView, marks: marksView, collect: collectView, evaluation: evaluationView,
+  ...(isLive && { search: searchView, moves: movesView }),
+};
+const tempo = tempoControl();
+let [shownPlace, shownKeys] = [{}, null];
+let [drawings, visit, shownVisit] = [0, 0, -1]; // A visit is a step of the history.
+let released = Promise.resolve();
 
 function masthead(place) {
-  const link = (page, label) =>
-    html("a", { href: address({ page }), "aria-current": place.page === page && !place.family, "data-key": `page ${page}` }, label);
-  const tempo = html("input", {
-    type: "range", min: 40, max: 240, step: 10, value: player.tempo, title: "Quarter notes a minute",
-    oninput: () => (player.tempo = Number(tempo.value)),
-  });
-  const disabled = !index.marks.length;
+  const page = (name, label) => link(label, { page: name }, { "aria-current": place.page === name && !place.family, "data-key": `page ${name}` });
+  const marks = currentMarks();
   return [
-    html("a", { class: "brand", href: "#" }, "patstore"),
+    link("patstore", {}, { class: "brand" }),
     html("nav", { "aria-label": "Pages" },
-      link(undefined, "Families"),
-      index.live && link("search", "Search"),
-      (index.live || !disabled) && link("marks", disabled ? "Marks" : `Marks (${index.marks.length})`),
-      index.runs.length > 0 && link("evaluation", "Evaluation")),
-    html("label", { class: "tempo" }, "Tempo", tempo),
-    index.live && html("div", { class: "actions" },
-      button("Undo", () => undoMark(index.marks.at(-1)), { disabled, "data-key": "undo", title: index.marks.at(-1)?.description }),
-      button("Retrain", retrain, { disabled: disabled && !index.tuned, class: "primary", "data-key": "retrain" })),
+      page(undefined, "Families"),
+      page("songs", "Songs"),
+      (isLive || index.formulas_run) && page("formulas", "Formulas"),
+      isLive && page("search", "Search"),
+      (isLive || marks.length > 0) && page("marks", marks.length ? `Marks (${marks.length})` : "Marks"),
+      isLive && index.retrained && page("moves", "What moved"),
+      index.runs.length > 0 && page("evaluation", "Evaluation")),
+    tempo,
+    isLive && html("div", { class: "actions" },
+      html("span", { id: "saving", class: "quiet", role: "status" }),
+      button("Undo", () => currentMarks().length && undoMark(currentMarks().at(-1)), { disabled: !marks.length, "data-key": "undo", title: marks.at(-1)?.description }),
+      button("Retrain", retrain, { disabled: !marks.length && !index.tuned, class: "primary", "data-key": "retrain" })),
   ];
 }
 
+// A view is its nodes, or has them beside its `chosen` motif, an `amended` address and an `onKey`.
 async function viewOf(place) {
   try {
-    if (place.family !== undefined) return await familyView(place);
-    return (Object.hasOwn(PAGES, place.page) ? PAGES[place.page] : overviewView)(place);
+    if (!index.places) adoptIndex(await (viewOf.loading ??= fetchIndex().finally(() => (viewOf.loading = null))));
+    const isOnly = index.families.length === 1 && !location.href.includes("#");
+    if (isOnly) history.replaceState(null, "", address(Object.assign(place, { family: index.families[0].family })));
+    const draw = place.family !== undefined ? familyView : Object.hasOwn(PAGES, place.page) ? PAGES[place.page] : overviewView;
+    const view = await draw(place);
+    return view.nodes ? view : { nodes: view };
   } catch (error) {
-    return [html("h1", {}, "That can't be shown"), html("p", { class: "notice" }, error.message)];
+    const shown = drawings;
+    if (error.mayPass) setTimeout(() => shown === drawings && render(), 1000);
+    return { nodes: [html("h1", {}, "That can't be shown"), notice(error.message, error.mayPass && " This page will try again by itself.")], hasFailed: true };
   }
 }
 
 async function render() {
   const [place, drawing] = [route(), ++drawings];
-  const view = await viewOf(place);
-  if (drawing !== drawings) return;
-  player.stop();
   const main = document.querySelector("main");
-  const focused = document.activeElement.dataset?.key;
-  const isSamePage = place.family === shownPlace.family && place.page === shownPlace.page;
-  const isSameView = isSamePage && address(place) === address(shownPlace);
-  const { scrollTop, scrollLeft } = (isSamePage && main.querySelector(".ranking")) || {};
-  // The page keeps its height while its music is drawn again, so that the reader keeps their place.
-  main.style.minHeight = isSameView ? `${main.offsetHeight}px` : "";
-  const top = isSameView ? scrollY : 0;
-  refill(document.getElementById("masthead"), masthead(place));
-  refill(main, view);
-  main.querySelector(".ranking")?.scrollTo(scrollLeft ?? 0, scrollTop ?? 0);
-  scrollTo(0, top);
+  main.setAttribute("aria-busy", "true");
+  const view = await viewOf(place);
+  await released; // An element that is replaced between press and release loses its click.
+  if (drawing !== drawings) return;
+  const isNewVisit = visit !== shownVisit;
+  if (!isNewVisit && !main.hasFailed) noteReading();
+  const focused = document.activeElement;
+  const typed = !isNewVisit && focused.matches("input") && [focused.value, focused.selectionStart, focused.selectionEnd];
+  const earlierChoice = lastChosen?.key;
+  [shownPlace, shownKeys, shownVisit, lastChosen] = [place, view.onKey, visit, view.chosen];
+  document.body.classList.remove("printing");
+  refill(byId("masthead"), masthead(place));
+  refill(Object.assign(main, { hasFailed: view.hasFailed }), view.nodes);
+  // A view that failed keeps what its step of the history remembers.
+  shownHash = view.hasFailed ? null : location.hash;
+  if (view.amended) amendAddress(view.amended);
   document.title = `${main.querySelector("h1").textContent} · patstore`;
-  const again = [...document.querySelectorAll("[data-key]")].find((node) => node.dataset.key === focused);
-  if (drawing > 1) (again ?? main).focus({ preventScroll: true });
-  shownPlace = place;
+  layOut();
+  showSelection();
+  showPlayer();
+  showWaiting();
+  returnToReading();
+  if (reading.isFresh) showWhatWasAskedFor();
+  if (lastChosen?.key !== earlierChoice) showChosenCard();
+  drawNear(60);
+  const again = focused.isConnected && focused !== document.body ? focused : all("[data-key]").find((node) => node.dataset.key === focused.dataset?.key);
+  if (again || isNewVisit) (again ?? main).focus({ preventScroll: true });
+  if (typed && again && again.type === "search") Object.assign(again, { value: typed[0] }).setSelectionRange(typed[1], typed[2]);
+  main.removeAttribute("aria-busy");
 }
 
-addEventListener("hashchange", () => (isBusy || say(""), render()));
-addEventListener("keydown", (event) => event.key === "Escape" && player.stop());
-if (index.families.length === 1 && !location.hash) location.replace(address({ family: index.families[0].family }));
-render();
+function showWhatWasAskedFor() {
+  reading.isFresh = false;
+  const line = document.querySelector(".line.pointed");
+  if (line && line.getBoundingClientRect().bottom > innerHeight - 40) line.scrollIntoView({ block: "center" });
+}
+
+function showChosenCard() {
+  const [ranking, card] = [".ranking", ".ranking .chosen"].map((selector) => document.querySelector(selector)?.getBoundingClientRect());
+  if (!card) return;
+  const beyond = (low, high, from, to) => (from < low ? from - low : Math.max(0, Math.min(to - high, from - low)));
+  document.querySelector(".ranking").scrollBy(
+    beyond(ranking.left, ranking.right, card.left, card.right), beyond(ranking.top, Math.min(ranking.bottom, ranking.top + innerHeight - 200), card.top, card.bottom));
+}
+
+// Another motif in the same view keeps the reader's place, except in its occurrences, which are all new.
+function onNavigation() {
+  const [place, left] = [route(), shownPlace];
+  const isSamePage = place.family === left.family && place.page === left.page;
+  const isSameView = isSamePage && ["view", "song", "at"].every((name) => place[name] === left[name]) && place.view && place.view !== "occurrences";
+  clearTimeout(noting);
+  noteReading();
+  const carried = isSameView ? structuredClone(reading) : { ...unread(), ranking: isSamePage ? reading.ranking : [0, 0], isFresh: true };
+  reading = history.state?.heights ? history.state : carried;
+  if (reading.width !== innerWidth) Object.assign(reading, { width: innerWidth, heights: {} });
+  shownHash = null;
+  visit++;
+  if (!isSameView) (player.stop(), select(null));
+  if (!isSamePage && !queue.length) say("");
+  if (isOutdated && !isSamePage) refresh();
+  render();
+}
+
+addEventListener("hashchange", onNavigation);
+addEventListener("resize", () => {
+  drawSoon();
+  if (reading.width === innerWidth || isPrinting()) return;
+  reading.width = innerWidth;
+  clearTimeout(render.afterResize);
+  render.afterResize = setTimeout(render, 150);
+});
+addEventListener("pointerdown", ({ button: pressed, target }) => {
+  if (pressed || target.closest("select")) return; // A menu takes the release for itself.
+  const events = ["pointerup", "pointercancel", "blur"];
+  released = new Promise((resolve) => events.forEach((name) => addEventListener(name, () => setTimeout(resolve), { once: true })));
+}, true);
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") return player.key === null ? select(null) : player.stop();
+  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches("input, select"));
+  if (isPlain && shownKeys?.(event.key)) event.preventDefault();
+});
+
+onNavigation();
+startEngraver();
+if (queue.length) send();

@@ -8,3 +8,4 @@ alter table annotations add column note_set varchar; -- For a set of notes: each
 alter table annotations add column lacks_notes boolean default false; -- Whether a note of that set is no longer in the piece.
 alter table annotations add column transformation varchar; -- Such as inverted, if its table says so or it was marked as such.
 alter table annotations add column kind varchar; -- For a mark in a piece: theme, motif or section, as it was listed.
+comment on column annotations.label is 'significant, trivial, rejected for a wrong occurrence of a motif, or unrelated for a passage that is no kin of a named pattern.';

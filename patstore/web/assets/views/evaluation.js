@@ -1,7 +1,7 @@
 // Stored evaluations and trainings: tables of scores, and curves.
 
 function evaluationView() {
-  return [html("h1", {}, "Evaluation and training"), quiet("The newest runs come first."), index.runs.map(runSection)];
+  return [html("h1", {}, "Evaluation and training"), quiet(index.runs.length ? "The newest runs come first." : "Nothing has been evaluated or trained in this warehouse."), index.runs.map(runSection)];
 }
 
 function runSection(run) {
@@ -57,7 +57,7 @@ function chart(title, xLabel, series) {
   const [xTicks, yTicks] = [0, 1].map((axis) => ticks(Math.max(1e-6, greatest(points.map((point) => point[axis])))));
   const xAt = (value) => 44 + (400 * value) / xTicks.at(-1);
   const yAt = (value) => 220 - (190 * value) / yTicks.at(-1);
-  const pen = (place) => ({ stroke: index.colours[place], "stroke-dasharray": place ? "5 3" : undefined });
+  const pen = (place) => ({ stroke: COLOURS[place], "stroke-dasharray": place ? "5 3" : undefined });
   return html("figure", {},
     svg("svg", { class: "chart", viewBox: "0 0 470 262", role: "img", "aria-label": `${title} against ${xLabel}` },
       svg("text", { x: 0, y: 14, class: "name" }, title),

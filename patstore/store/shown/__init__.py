@@ -1,0 +1,1 @@
+"""What the pages, figures and scores show."""

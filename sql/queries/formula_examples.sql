@@ -1,0 +1,14 @@
+-- Up to $1 occurrences of each row of `formulas` in its own group, a family at a time, in an order as good as random.
+with placed as (
+    select
+        formula_id, song_group as group_name, song_id, first_note, last_note,
+        row_number() over (partition by formula_id, song_group, family order by md5(song_id), first_note) as turn
+    from formula_occurrences
+    join songs using (song_id)
+    semi join chosen using (family)
+)
+
+select formula_id, group_name, song_id, first_note, last_note
+from placed
+qualify row_number() over (partition by formula_id, group_name order by turn, md5(song_id)) <= $1
+order by formula_id, group_name, turn, md5(song_id);
