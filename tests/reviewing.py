@@ -54,9 +54,9 @@ def command(warehouse, *arguments):
 
 
 @contextmanager
-def served(warehouse):
+def served(warehouse, port=0):
     """The address of a real `patstore serve`, which must then stop cleanly at Ctrl-C."""
-    line = [sys.executable, "-m", "patstore", "serve", "--port", "0", "-w", str(warehouse.path)]
+    line = [sys.executable, "-m", "patstore", "serve", "--port", str(port), "-w", str(warehouse.path)]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process.stdout.readline().strip()

@@ -14,7 +14,7 @@ from patstore.music.pitch import with_names
 from patstore.notation.engraving import engrave
 from patstore.notation.timing import QUARTER
 from patstore.notation.written import write_down
-from patstore.store.display import FamilyReader
+from patstore.store.shown.music import Music
 from tests.ingest.scores import kern, midi, piece_of, played
 
 INPUTS = Path(__file__).parents[1] / "fixtures" / "inputs"
@@ -98,8 +98,7 @@ def test_a_note_played_early_makes_no_pickup_of_the_last_bar():
 def test_accidentals_follow_the_key_the_bar_and_the_tie():
     names = ["F#4", "F4", "F4", "F4", "F4", "F#4", "F#5"]
     song = tune([1, 1, 1, 2, 1, 1, 1], "4/4", 4, [66, 65, 65, 65, 65, 66, 78], names, sharps=1)
-    printed = [[sign.accidental for sign in bar.signs] for bar in write_down(song).bars]
-    assert printed == [[None, 0, None, None], [None, 0, 1, None]]
+    assert write_down(song).accidentals == {1: 0, 4: 0, 5: 1}
 
 
 @pytest.mark.parametrize(
@@ -114,7 +113,7 @@ def test_unspelled_notes_are_named_in_their_likeliest_key(tonic, sharps, names):
 def test_the_clef_changes_for_a_low_passage_but_not_for_one_note():
     high, low = [72] * 4, [43] * 4
     song = tune([1] * 24, "4/4", pitches=[*high, 72, 53, 72, 72, *high, *low, *low, *low])
-    assert [bar.signature.clef for bar in write_down(song).bars] == list("GGGFFF")
+    assert [bar.signature.clef[0] for bar in write_down(song).bars] == list("GGGFFF")
 
 
 def test_played_midi_is_rounded_to_plain_values():
@@ -158,7 +157,7 @@ def assert_keeps_time(score):
         if sign.note is not None:
             heard.setdefault(sign.note, [time, 0])[1] += length
         time += length
-    stored = [time for note in score.song.notes for time in note[:2]]
+    stored = [time for note in score.notes for time in note[:2]]
     assert [float(time) for times in heard.values() for time in times] == pytest.approx(stored, abs=0.004)
 
 
@@ -200,8 +199,7 @@ def stored_songs(folder, *sources):
     warehouse.ingest(*sources, family_from="folder")
     families = warehouse.sql("from families")["family"].to_list()
     with warehouse.store.read() as connection:
-        reader = FamilyReader(connection, families)
-    return [song for family in families for song in reader.songs(family)]
+        return list(Music.read(connection, "family", families).songs().values())
 
 
 def test_every_kind_of_input_is_written_as_it_sounds(tmp_path):

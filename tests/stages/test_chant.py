@@ -1,7 +1,6 @@
 """Chant has no rhythm, and voices have names, in all that is shown."""
 
 import json
-import re
 from xml.etree import ElementTree
 
 import polars as pl
@@ -9,8 +8,8 @@ import pytest
 
 from patstore import InputError, Warehouse
 from patstore.music.phrases import with_guesses
-from patstore.store.display import FamilyReader
-from patstore.web.family import FamilyTask, family_data
+from patstore.store.shown.music import Music
+from patstore.web.family import notation_data
 from tests.melodies import melody
 
 CHANT = "1---" + "df--fe--c---d--fg--hijh---g--f--e---" * 2 + "d---4"
@@ -60,10 +59,9 @@ def test_exports_and_pages_show_a_chant_without_times_and_a_voice_by_its_name(wa
     assert (score.findtext(".//fifths"), score.find(".//beats")) == ("0", None)
 
     with warehouse.store.read() as connection:
-        (song,) = family_data(FamilyTask(FamilyReader(connection, ["ave"]).songs("ave"), {}))["songs"]
-    assert not song["has_rhythm"] and not song["guesses"]
-    stems = re.findall(r'"stem"><path d="M(.*?) L(.*?)"', "".join(one["svg"] for one in song["measures"]))
-    assert all(start == end for start, end in stems)
+        (piece,) = notation_data(Music.read(connection, "family", ["ave"]), "ave")
+    assert not piece["has_rhythm"] and not piece["guesses"]
+    assert "".join(piece["staves"][0]["layers"]).count('stem.len="0"') == 29
 
 
 def test_no_accents_or_phrases_are_guessed_without_rhythm():

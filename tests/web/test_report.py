@@ -1,3 +1,6 @@
+import base64
+import gzip
+import re
 import subprocess
 import sys
 
@@ -7,24 +10,29 @@ from patstore import InputError
 from tests.reviewing import FAMILY, OTHER_FAMILY, command, occurrences, warehouse_fixture  # noqa: F401
 
 
+def packed_index(path):
+    packed = re.search('id="index">([^<]*)', path.read_text("utf-8"))[1]
+    return gzip.decompress(base64.b64decode(packed)).decode()
+
+
 def test_run_ends_with_the_reports_path(warehouse):
     path = warehouse.path.with_name("tunes-report.html")
     assert command(warehouse, "run", "--top", 4).stdout.endswith(f"Report: {path}\n")
-    assert str(warehouse.path.parent.parent) not in path.read_text("utf-8")
+    assert str(warehouse.path.parent.parent) not in packed_index(path)
 
 
-def test_a_current_report_is_left_alone_without_loading_verovio(warehouse):
+def test_a_current_report_is_left_alone_without_loading_its_contents(warehouse):
     path = warehouse.report()
     written = path.stat().st_mtime_ns
     script = (
-        "import sys, patstore; patstore.Warehouse(sys.argv[1]).report(); assert 'verovio' not in sys.modules"
+        "import sys, patstore; patstore.Warehouse(sys.argv[1]).report(); assert 'polars' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, warehouse.path], check=True)
     assert path.stat().st_mtime_ns == written
     warehouse.mark("trivial", motif=occurrences(warehouse)[0])
-    assert "as trivial" in warehouse.report().read_text("utf-8")
+    assert "as trivial" in packed_index(warehouse.report())
     warehouse.undo()
-    assert "as trivial" not in warehouse.report().read_text("utf-8")
+    assert "as trivial" not in packed_index(warehouse.report())
 
 
 def test_missing_motifs_are_found_as_the_others_were(warehouse, tmp_path):
@@ -41,7 +49,7 @@ def test_missing_motifs_are_found_as_the_others_were(warehouse, tmp_path):
 
 
 def test_a_report_can_hold_chosen_families(warehouse, tmp_path):
-    text = warehouse.report(tmp_path / "new" / "one.html", families=[FAMILY]).read_text("utf-8")
+    text = packed_index(warehouse.report(tmp_path / "new" / "one.html", families=[FAMILY]))
     assert FAMILY in text
     assert OTHER_FAMILY not in text
     with pytest.raises(InputError, match="no family 'x'"):

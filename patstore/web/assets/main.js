@@ -4,6 +4,7 @@ const PAGES = {
   songs: catalogueView, formulas: formulasView, marks: marksView, collect: collectView, evaluation: evaluationView,
   ...(isLive && { search: searchView, moves: movesView }),
 };
+const LONGEST_PRESS = 2000; // Milliseconds. A scrollbar may report no release.
 const tempo = tempoControl();
 let [shownPlace, shownKeys] = [{}, null];
 let [drawings, visit, shownVisit] = [0, 0, -1]; // A visit is a step of the history.
@@ -123,7 +124,8 @@ addEventListener("resize", () => {
 addEventListener("pointerdown", ({ button: pressed, target }) => {
   if (pressed || target.closest("select")) return; // A menu takes the release for itself.
   const events = ["pointerup", "pointercancel", "blur"];
-  released = new Promise((resolve) => events.forEach((name) => addEventListener(name, () => setTimeout(resolve), { once: true })));
+  const ended = new Promise((resolve) => events.forEach((name) => addEventListener(name, () => setTimeout(resolve), { once: true })));
+  released = Promise.race([ended, pause(LONGEST_PRESS)]);
 }, true);
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") return player.key === null ? select(null) : player.stop();

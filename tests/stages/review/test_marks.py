@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from patstore import InputError, Warehouse
-from patstore.store.display import FamilyReader
+from patstore.store.shown.findings import Findings
 from tests.reviewing import FAMILY, OTHER_FAMILY, command, occurrences, warehouse_fixture  # noqa: F401
 
 SONG = f"{FAMILY}_001"
@@ -17,7 +17,7 @@ def in_effect(warehouse):
 
 def shown(warehouse, family=FAMILY):
     with warehouse.store.read() as connection:
-        return FamilyReader(connection, [family]).motifs(family)
+        return Findings.read(connection, [family], plots=False).motifs(family)
 
 
 def assert_sound(warehouse):

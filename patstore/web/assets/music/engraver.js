@@ -7,9 +7,10 @@ const ENGRAVING = {
   inputFrom: "mei", breaks: "encoded", header: "none", footer: "none", mnumInterval: 0, smuflTextFont: "none",
   svgViewBox: true, svgFormatRaw: true, svgRemoveXlink: true, adjustPageHeight: true, pageHeight: 60000,
   pageMarginTop: 0, pageMarginBottom: 0, pageMarginLeft: 0, pageMarginRight: 0,
-  spacingLinear: 0.22, spacingNonLinear: 0.55, spacingStaff: 7, spacingSystem: 0, minLastJustification: 0.55,
+  spacingLinear: 0.22, spacingNonLinear: 0.55, spacingSystem: 0, minLastJustification: 0,
   lyricSize: 4, lyricWordSpace: 1.6,
 };
+const SPACING = { spacingStaff: 7, leftMarginRightBarLine: 1, rightMarginLeftBarLine: 1 }; // A system may have its own.
 const engraver = { toolkit: null, systems: new Map() };
 
 async function startEngraver() {
@@ -71,10 +72,10 @@ function systemMei(piece, system) {
 
 // A fresh copy of the engraving, in which notes have `data-note`. Verovio escapes the lyrics, which are its only text.
 function engraved(mei, width, options = {}) {
-  const key = `${width} ${mei}`;
+  const key = `${width} ${Object.values(options)} ${mei}`;
   if (!engraver.systems.has(key)) {
     const { toolkit } = engraver;
-    toolkit.setOptions({ pageWidth: clamp(Math.round(width / 10), 100, 100000), leftMarginRightBarLine: 1, rightMarginLeftBarLine: 1, ...options });
+    toolkit.setOptions({ pageWidth: clamp(Math.round(width / 10), 100, 100000), ...SPACING, ...options });
     toolkit.loadData(mei);
     const holder = html("template");
     holder.innerHTML = toolkit.renderToSVG(1);
@@ -112,7 +113,7 @@ function measureWidths(piece, staves) {
       const widths = staves.map((staff) => {
         const mei = piece.staves[staff].layers[measure];
         const count = (pattern) => mei.match(pattern)?.length ?? 0;
-        const words = [...mei.matchAll(/<syl[^>]*>([^<]*)/g)].map(([, text]) => 165 * text.length + 250);
+        const words = [...mei.matchAll(/<syl[^>]*>([^<]*)/g)].map(([, text]) => 135 * text.length + 170);
         const isChanged = measure > 0 && piece.staves[staff].signatures[measure] !== piece.staves[staff].signatures[measure - 1];
         const signs = 190 * count(/ accid=/g) + 170 * count(/<rest /g) + 90 * count(/ dots=/g) + 600 * isChanged;
         return Math.max(total(gaps) + signs, total(words));

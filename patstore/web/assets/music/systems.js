@@ -28,9 +28,9 @@ function marginFor(names, pixels) {
 function systemPicture(piece, system, marks, { pixels, scale, names = [], margin = 0, isNumbered, isPale }) {
   const { from, to, staves, withMeter } = system;
   const needed = openingWidth(piece, staves, from, withMeter) + total(measureWidths(piece, staves).slice(from, to + 1));
-  const width = Math.round(Math.max(pixels / scale - margin - 30, needed * 0.94));
+  const width = Math.round(clamp(pixels / scale - margin - 30, needed * 0.92, needed * (isNumbered ? 1.7 : 1.25)));
   const unbarred = piece.has_rhythm ? {} : { leftMarginRightBarLine: 0, rightMarginLeftBarLine: 0 };
-  const { content, height } = engraved(systemMei(piece, system), width, unbarred);
+  const { content, height } = engraved(systemMei(piece, system), width, { ...unbarred, ...(names.length && !margin && { spacingStaff: 11 }) });
   const edges = all(".measure", content).map((measure) => all(".staff > path:first-child", measure).map((line) => numbersIn(line.getAttribute("d"))));
   const frame = { tops: edges[0].map(([, top]) => top), left: edges[0][0][0], right: edges.at(-1)[0][2] };
   const heads = new Map();
@@ -42,17 +42,17 @@ function systemPicture(piece, system, marks, { pixels, scale, names = [], margin
   }
   if (!piece.has_rhythm) content.append(...phraseTicks(piece, heads, frame));
 
-  let top = Math.min(0, frame.tops[0] - 2.6 * SPACE);
+  let top = Math.min(0, frame.tops[0] - (names.length && !margin ? 4.8 : 2.6) * SPACE);
   const lanes = paint(content, piece, heads, marks, frame, system, top);
   top -= lanes * LANE;
   const tempos = isNumbered ? tempoWords(piece, system, edges, top) : [];
   top -= tempos.length ? 440 : 0;
   const labels = names.map(({ name, first, last }) => {
-    const place = margin ? { x: frame.left - 380, y: (frame.tops[first] + frame.tops[last]) / 2 + 2.55 * SPACE, "text-anchor": "end" } : { x: frame.left + 620, y: frame.tops[first] - 110 };
+    const place = margin ? { x: frame.left - 380, y: (frame.tops[first] + frame.tops[last]) / 2 + 2.55 * SPACE, "text-anchor": "end" } : { x: frame.left + 100, y: frame.tops[first] - 300 };
     return svg("text", { class: classes("instrument", !margin && "above"), ...place }, name);
   });
   const number = isNumbered && from > 0 && piece.numbers[from] > 0 &&
-    svg("text", { class: "bar-number", x: frame.left, y: frame.tops[0] - 1.7 * SPACE }, piece.numbers[from]);
+    svg("text", { class: "bar-number", x: frame.left, y: frame.tops[0] - (names.length && !margin ? 3.6 : 1.7) * SPACE }, piece.numbers[from]);
   const box = [-margin, top, margin + width + 30, height - top + SPACE / 2];
   const attributes = { class: classes("system", isPale && "pale"), viewBox: box.join(" "), width: box[2] * scale, "aria-hidden": "true" };
   return svg("svg", attributes, content, labels, number, tempos);

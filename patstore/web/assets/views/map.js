@@ -106,7 +106,7 @@ function pieceStrips(piece, occurrences, chosen, pixels) {
     const [start, end] = [piece.edges[from], piece.edges[to]];
     const voices = [...rows].filter(([song, blocks]) => blocks.length || song.piece).map(([song, blocks]) => {
       const own = blocks.filter(([, opens, closes]) => opens < end && closes > start);
-      return mapRow(song.piece ? capitalised(voiceName(song) || "melody") : song, track(own, start, end, chosen));
+      return (own.length > 0 || !isNarrow(pixels)) && mapRow(song.piece ? capitalised(voiceName(song) || "melody") : song, track(own, start, end, chosen));
     });
     return html("div", { class: "strip" }, barAxis(piece, from, to - 1), voices);
   });

@@ -8,7 +8,7 @@ const selectedPassage = ({ song, anchor, cursor }) => ({ song, first: Math.min(a
 
 const selectionHint = () =>
   html("p", { class: "quiet hint" }, isLive
-    ? "Click a note to play from there. To mark a passage, click its last note too. With the keyboard, tab to a score, move with the arrow keys, and hold Shift."
+    ? "Click a note to play from there, or a first and a last note to mark a passage. The arrow keys and Shift do the same."
     : "Click a note to play from there.");
 
 function select(chosen) {

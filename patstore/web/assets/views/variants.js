@@ -20,7 +20,7 @@ const variantsView = (family, chosen) => withVariants(family, ({ songs: rows, co
     const lit = new Set(chosen?.occurrences.filter((one) => one.song === song).flatMap(({ first, last }) => range(first, last)));
     const bar = (note) => song.piece.bars[song.notes[note]];
     const cells = new Map(places.map((column, note) =>
-      [column, { name: names[note], differs: pitches[note] !== columns[column].consensus, isLit: lit.has(note), opensBar: note > 0 && bar(note) !== bar(note - 1) }]));
+      [column, { name: names[note], agreed: columns[column].consensus, pitch: pitches[note], isLit: lit.has(note), opensBar: note > 0 && bar(note) !== bar(note - 1) }]));
     const moved = transposition ? ` (${transposition > 0 ? "+" : "−"}${Math.abs(transposition)})` : "";
     return { name: song_id + moved, cells, place: { family: family.family, motif: chosen?.key, view: "songs", song: song_id } };
   });
@@ -46,8 +46,8 @@ const variantsView = (family, chosen) => withVariants(family, ({ songs: rows, co
   }
   return [
     html("div", { class: "title" },
-      quiet("The variants in one key, like beside like, with notes that correspond in one column. The bars on top show how many agree, and a note that " +
-        "departs from the consensus is red. An accidental holds for its own note only.", chosen && ` Motif ${chosen.label} is tinted.`),
+      quiet("The variants in one key, like beside like, with notes that correspond in one column. The bars on top show how many agree. A note is red where it " +
+        "departs from the consensus, and grey where most songs have none. An accidental holds for its own note only.", chosen && ` Motif ${chosen.label} is tinted.`),
       figureButtons({ variants: family.family })),
     html("div", { class: "card" }, fitted(html("div", { class: "variants" }), systems)),
   ];
@@ -66,7 +66,7 @@ function columnStaff({ name, cells, place }, shown, clef, margin) {
   const right = columnX(shown.length) - 280;
   const notes = shown.map((column, at) => {
     if (!cells.has(column)) return null;
-    const { name: note, differs, isLit, opensBar } = cells.get(column);
+    const { name: note, agreed, pitch, isLit, opensBar } = cells.get(column);
     const [, step, signs, octave] = note.match(/([A-G])([#b]*)(-?\d+)/);
     const [x, below] = [columnX(at), clef.top - "CDEFGAB".indexOf(step) - 7 * octave];
     const ledgers = range(Math.min(0, Math.ceil(below / 2)), Math.max(4, Math.floor(below / 2))).filter((line) => line < 0 || line > 4);
@@ -74,7 +74,7 @@ function columnStaff({ name, cells, place }, shown, clef, margin) {
       isLit && svg("rect", { class: "tint", fill: "var(--motif)", x: x - 260, y: -200, width: COLUMN, height: 1120 }),
       opensBar && svg("path", { class: "faint", d: `M${x - 270} 0v720` }),
       ledgers.map((line) => svg("path", { class: "faint", d: `M${x - 50} ${line * SPACE}h${HEAD + 100}` })),
-      svg("g", { class: classes("head", differs && "differs"), "data-column": column },
+      svg("g", { class: classes("head", agreed === null ? "extra" : agreed !== pitch && "differs"), "data-column": column },
         [...signs].map((sign, count) => glyph(sign === "#" ? "E262" : "E260", x - 200 - 150 * count, (below * SPACE) / 2)),
         glyph("E0A4", x, (below * SPACE) / 2)),
     ];
