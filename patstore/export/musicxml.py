@@ -113,7 +113,8 @@ class _Writer:
                     enclosure="rectangle",
                 )
                 _add(direction, "staff", staff)
-            for note in [*heads] or [None]:
+            written: Sequence[int | None] = heads or [None]
+            for note in written:
                 element = _add(measure, "note", **({"print-object": "no"} if sign.is_hidden else {}))
                 self._write_note(element, layer, index, note, voice, staff)
 

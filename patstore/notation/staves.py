@@ -35,9 +35,9 @@ def write_piece(piece: WholePiece) -> Score:
     spans: dict[int, Span] = {}
     is_rounded = False
     for own in voices.values():
-        found, is_played = chord_spans([notes[note] for note in own])
+        found, has_rounded = chord_spans([notes[note] for note in own])
         spans.update(zip(own, found, strict=True))
-        is_rounded |= is_played
+        is_rounded |= has_rounded
     in_time = sorted(spans, key=spans.__getitem__)
     measures = measures_of(lead._replace(notes=[notes[at] for at in in_time]), [spans[at] for at in in_time])
 

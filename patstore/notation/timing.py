@@ -37,7 +37,7 @@ class Measure:
 def note_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
     """Each note's start and end, never empty or overlapping, and whether the rhythm had to be rounded."""
     onsets = [_exact(note.onset) for note in notes]
-    is_played = onsets.count(None) > (1 - _LEAST_EXACT) * len(notes) + EPSILON
+    is_played = _is_played(onsets)
     starts: list[int] = []
     for note, onset in zip(notes, onsets, strict=True):
         earliest = starts[-1] + 1 if starts else 0
@@ -49,7 +49,7 @@ def note_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
         (start, stop if _is_legato(note, after.onset, is_played) else min(_end(note, start, is_played), stop))
         for (note, after), (start, stop) in zip(pairwise(notes), pairwise(starts), strict=True)
     ]
-    return [*spans, (starts[-1], _end(notes[-1], starts[-1], is_played))], is_played
+    return [*spans, (starts[-1], _end(notes[-1], starts[-1], is_played))], None in onsets
 
 
 def chord_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
@@ -61,7 +61,8 @@ def chord_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
         if not attacks or note.onset - attacks[-1].onset > spread:
             attacks.append(note)
         places.append(len(attacks) - 1)
-    line, is_played = note_spans(attacks)
+    line, is_rounded = note_spans(attacks)
+    is_played = is_rounded and _is_played([_exact(attack.onset) for attack in attacks])
     onsets, spans = [attack.onset for attack in attacks], []
     for note, place in zip(notes, places, strict=True):
         start = line[place][0]
@@ -71,7 +72,7 @@ def chord_spans(notes: Sequence[Note]) -> tuple[list[Span], bool]:
         is_legato = after < len(onsets) and _is_legato(note, onsets[after], is_played)
         end = line[after][0] if is_legato else _end(note, start, is_played)
         spans.append((start, min(end, line[after][0]) if after < len(onsets) else end))
-    return spans, is_played
+    return spans, is_rounded
 
 
 def measures_of(song: Song, spans: Sequence[Span]) -> list[Measure]:
@@ -99,6 +100,10 @@ def measures_of(song: Song, spans: Sequence[Span]) -> list[Measure]:
         is_endless = end - start > 2 * (sum(groups) or _UNBARRED_STRETCH)
         measures += _stretches(whole, starts[rows]) if is_endless else [whole]
     return measures
+
+
+def _is_played(exact_onsets: list[int | None]) -> bool:
+    return len(exact_onsets) - exact_onsets.count(None) < _LEAST_EXACT * len(exact_onsets)
 
 
 def _end(note: Note, start: int, is_played: bool) -> int:

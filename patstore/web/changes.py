@@ -68,7 +68,7 @@ def change_routes(session: Session) -> Blueprint:
     def count() -> Answer:
         from patstore.stages.repertoire.formulas import formulas
 
-        given = {"where": {}, "by": None, "at": "anywhere", "count": "intervals", "min_notes": 4}
+        given: Answer = {"where": {}, "by": None, "at": "anywhere", "count": "intervals", "min_notes": 4}
         given |= arguments(where=dict, by=str, at=str, count=str, min_notes=int)
         return {"count": formulas(store, _question(**given), session.workers).height}
 

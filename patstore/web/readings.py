@@ -120,12 +120,12 @@ def reading_routes(session: Session) -> Blueprint:
         given["top"] = min(given.get("top", 24), _MOST_HITS)
         if "melody" not in given:
             return [{"hits": search(store, **given).to_dicts()}]
-        read = readings(store, given["melody"])
+        read = readings(store, given.pop("melody"))
         return [
             {
                 **{name: getattr(reading, name) for name in ("how", "spelled", "text")},
                 "piece": piece_data(WholePiece("query", [reading.song], [], {}, [], [])),
-                "hits": search(store, **given | {"melody": reading}).to_dicts(),
+                "hits": search(store, melody=reading, **given).to_dicts(),
             }
             for reading in read
             if reading is read[0] or reading.song.has_rhythm or not given.get("rhythm")

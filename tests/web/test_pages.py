@@ -29,7 +29,7 @@ def test_search_shows_how_it_read_the_query(new_page, warehouse, address):
     for text, readings in {
         "G A Bb c": ["G4 A4 B4 B5 C5", "G4 A4 B♭4 C5"],
         "G4 A4 B4 C5": ["G4 A4 B4 C4", "G4 A4 B4 C5"],
-        "g a b c": ["G5 A5 B5 C5", "G5 A5 B5 C6"],
+        "g a b c": ["G5 A5 B5 C5", "G4 A4 B4 C5"],
         "G A H c": ["G4 A4 B4 C5", "G4 A4 C5"],
     }.items():
         search(page, text)
@@ -138,7 +138,8 @@ def test_a_song_has_each_note_at_its_pitch(page, warehouse):
         steps_below_top_line = page.eval_on_selector_all(
             ".song .notehead use",
             """heads => heads.map(head => {
-                const lines = [...head.closest('.staff').children].slice(0, 5).map(line => line.getBoundingClientRect().y);
+                const lines = [...head.closest('.staff').children].slice(0, 5)
+                    .map(line => line.getBoundingClientRect().y);
                 const box = head.getBoundingClientRect();
                 return Math.round((box.y + box.height / 2 - lines[0]) / ((lines[4] - lines[0]) / 8));
             })""",

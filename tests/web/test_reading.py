@@ -16,9 +16,9 @@ _BOXES = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
 
 @pytest.fixture(scope="module")
 def warehouse(tmp_path_factory):
-    """Under the default name: a family of 45 songs, and enough small ones to fill the first page."""
+    """Under the default name: a family of 66 songs, and enough small ones to fill the first page."""
     folder = tmp_path_factory.mktemp("reading") / "ballads"
-    write_corpus(generate(1, 45, seed=2), folder)
+    write_corpus(generate(1, 66, seed=2), folder)
     names = ["Rose", "Rose of Tralee", "Wild Rose", *(f"Air {number}" for number in range(3, SHORT_TUNES))]
     tunes = (
         f"X:{number}\nT:{name}\nO:{'Kerry' if number % 4 else 'Clare'}\nM:4/4\nL:1/4\nK:C\nCE{'DFGA'[number % 4]}2|]\n"
@@ -105,7 +105,7 @@ def test_print_has_all_the_notation(page, warehouse, report, longest):
     text, staves = printed(page)
     bars = warehouse.sql("from bars join songs using (song_id) where family = ?", [FAMILY]).height
     assert sum(staves[4:]) == bars  # After the four motifs' cards.
-    assert all(f"{FAMILY}_{number:03}" in text for number in range(1, 46))
+    assert all(f"{FAMILY}_{number:03}" in text for number in range(1, 67))
 
     visit(page, report)
     text, staves = printed(page)
@@ -192,10 +192,12 @@ def test_the_variants_and_the_tree_are_those_of_compare(page, warehouse, report)
     expect(page.locator(".leaf a")).to_have_text(found.songs)
     visit(page, report, drawn=True, family=FAMILY, view="variants")
     heads = (
-        page.locator(".line")
+        page.locator(".variants .line")
         .nth(1)
         .evaluate("""line => [...line.querySelectorAll('.head')].map(head => [
-        +head.dataset.column, +head.lastChild.getAttribute('transform').match(/ (-?\\d+)\\)/)[1], head.matches('.differs')])""")
+        +head.dataset.column,
+        +head.lastChild.getAttribute('transform').match(/ (-?\\d+)\\)/)[1],
+        head.matches('.differs')])""")
     )
     notes = found.notes.filter(song_id=found.songs[0]).sort("column_index").head(len(heads))
     differs = (pl.col("pitch") != pl.col("consensus")).fill_null(False)

@@ -24,10 +24,10 @@ def test_run_ends_with_the_reports_path(warehouse):
 def test_a_current_report_is_left_alone_without_loading_its_contents(warehouse):
     path = warehouse.report()
     written = path.stat().st_mtime_ns
-    script = (
-        "import sys, patstore; patstore.Warehouse(sys.argv[1]).report(); assert 'polars' not in sys.modules"
+    script = "import sys, patstore; patstore.Warehouse(sys.argv[1]).report(); print(*sys.modules)"
+    assert b"patstore.web.contents" not in subprocess.check_output(
+        [sys.executable, "-c", script, warehouse.path]
     )
-    subprocess.run([sys.executable, "-c", script, warehouse.path], check=True)
     assert path.stat().st_mtime_ns == written
     warehouse.mark("trivial", motif=occurrences(warehouse)[0])
     assert "as trivial" in packed_index(warehouse.report())

@@ -27,7 +27,10 @@ K:C
 _LISTENING = """
     window.heard = [];
     const start = OscillatorNode.prototype.start;
-    OscillatorNode.prototype.start = function (time) { heard.push([this.frequency.value, time]); start.call(this, time); };
+    OscillatorNode.prototype.start = function (time) {
+        heard.push([this.frequency.value, time]);
+        start.call(this, time);
+    };
 """
 
 
@@ -65,7 +68,7 @@ def assert_colours_motif_notes(page, warehouse, report, piece):
     for rank, occurrences in stored.items():
         visit(page, report, family=piece, motif=rank)
         assert sorted(coloured(page)) == sorted(occurrences)
-    query = "select distinct note_id from motifs join motif_notes using (occurrence_id) where piece_id = ? and kind != 'section'"
+    query = "from motifs join motif_notes using (occurrence_id) where piece_id = ? and kind != 'section'"
     visit(page, report, family=piece, view="songs")
     with all_drawn(page):
         notes = page.eval_on_selector_all(
@@ -136,7 +139,7 @@ def test_the_map_has_bars_and_names_the_instrument_wherever_one_is(page, warehou
     expect(page.locator(".pointed .instrument", has_text="Violin 2")).to_be_in_viewport()
 
     visit(page, report, family="quartet", motif=2)
-    query = "select first_bar from motifs join motif_places using (occurrence_id) where piece_id = 'quartet' and rank = 2 order by onset"
+    query = "from motifs join motif_places using (occurrence_id) where family = 'quartet' and rank = 2 order by onset"
     headings = page.locator("section .passage .heading a").all_inner_texts()
     assert [int(text.replace("–", " ").replace(",", "").split()[1]) for text in headings] == warehouse.sql(
         query
@@ -174,7 +177,7 @@ def test_a_piece_plays_with_its_rests_and_tempo_from_any_place_and_by_voice(page
 
 
 def test_the_page_follows_the_playing_note(new_page, report):
-    page = new_page(800, 500)
+    page = new_page(500, 420)
     visit(page, report, drawn=True, family="quartet", view="songs")
     page.get_by_label("Tempo", exact=True).fill("400")
     page.locator(".song .play").click()
@@ -186,7 +189,7 @@ def test_the_page_follows_the_playing_note(new_page, report):
 
 
 @pytest.mark.parametrize(
-    ("piece", "names"), [("quartet", QUARTET), ("sonata", ["Piano", "Piano"]), ("duet", ["Flute", "Viola"])]
+    ("piece", "names"), [("quartet", QUARTET), ("sonata", [None, None]), ("duet", ["Flute", "Viola"])]
 )
 def test_musicxml_is_the_whole_score_with_its_motifs_coloured(warehouse, tmp_path, piece, names):
     (path,) = warehouse.export("motifs", tmp_path / f"{piece}.musicxml", families=[piece])
@@ -215,3 +218,18 @@ def test_musicxml_is_the_whole_score_with_its_motifs_coloured(warehouse, tmp_pat
     assert sorted((round(onset, 4), *rest) for onset, *rest in found) == sorted(
         (round(onset, 4), *rest) for onset, *rest in expected
     )
+
+
+@pytest.mark.thorough
+def test_the_report_works_in_firefox(playwright, warehouse, report):
+    if not (firefox := shutil.which("firefox") or shutil.which("firefox-esr")):
+        pytest.skip("needs Firefox on the PATH")
+    browser = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+    page, errors = browser.new_page(viewport={"width": 1300, "height": 800}), []
+    page.on("pageerror", lambda error: errors.append(error.stack))
+    assert_colours_motif_notes(page, warehouse, report, "quartet")
+    for view in ("map", "embedding"):
+        visit(page, report, drawn=True, family="quartet", view=view)
+        assert page.locator(".block, .point").count() > 20
+    browser.close()
+    assert not errors

@@ -48,8 +48,8 @@ class Findings(FamilyRows):
         """An occurrence's `origin` is the model, or a mark that `added` it, or a verdict that `kept` it."""
         verdicts: dict[str, dict[str, str]] = defaultdict(dict)
         roles = {}
-        for _, pattern, annotator, label, role, *passage in self.rows("marks", family):
-            verdicts[pattern][annotator], roles[pattern, *passage] = label, role
+        for _, pattern, annotator, label, role, *span in self.rows("marks", family):
+            verdicts[pattern][annotator], roles[pattern, *span] = label, role
         found: dict[int, Row] = {}
         for row in self.frame("motifs", family).iter_rows(named=True):
             pattern, passage = row["marked_as"], (row["song_id"], row["first_note"], row["last_note"])

@@ -66,7 +66,11 @@ def test_marks_survive_a_rebuild_and_new_motif_ids(warehouse):
     again, kept = occurrences(warehouse)
     assert again != motif
     assert set(kept) == set(passages[1:])
-    assert [one.get("verdict") for one in shown(warehouse)] == ["significant", *[None] * 4, "significant"]
+    assert [one["verdicts"].get("") for one in shown(warehouse)] == [
+        "significant",
+        *[None] * 4,
+        "significant",
+    ]
     assert shown(warehouse)[-1]["name"] == "opening"
     assert_sound(warehouse)
     warehouse.undo(removed.mark_id)
@@ -87,7 +91,7 @@ def test_adding_to_a_motif_without_a_verdict_holds_it_significant(warehouse):
     assert {row[:4] for row in in_effect(warehouse)} == {
         (*one, "significant") for one in [*passages, (SONG, 0, 19)]
     }
-    assert {"passage": (SONG, 0, 19), "added": True} in shown(warehouse)[0]["occurrences"]
+    assert {"passage": (SONG, 0, 19), "origin": "added"} in shown(warehouse)[0]["occurrences"]
     warehouse.mark("remove", motif=motif, passage=(SONG, 0, 19))
     assert len(shown(warehouse)[0]["occurrences"]) == len(passages)
 
@@ -99,7 +103,7 @@ def test_undo_retraces_any_sequence_of_marks(warehouse):
         states.append((in_effect(warehouse), shown(warehouse)))
         motif = rng.choice(states[-1][1][:2] + states[-1][1][4:])
         motif_id = occurrences(warehouse, rank=motif["rank"])[0]
-        target = {"name": motif["pattern"]} if motif["verdict"] and step % 2 else {"motif": motif_id}
+        target = {"name": motif["pattern"]} if motif["verdicts"] and step % 2 else {"motif": motif_id}
         action, arguments = rng.choice(
             [
                 ("significant", target),
@@ -159,9 +163,39 @@ def test_marking_from_the_command_line(warehouse):
     motif, passages = occurrences(warehouse)
     place = "{}:{}-{}".format(*passages[1])
     marked = command(warehouse, "mark", "remove", "--motif", motif, "--passage", place)
-    assert f"Removed {place} from" in marked.stdout
+    assert f"Removed {place} (bar 6) from" in marked.stdout
     assert passages[1] not in occurrences(warehouse)[1]
     assert command(warehouse, "undo").returncode == 0
     assert occurrences(warehouse)[1] == passages
     refused = command(warehouse, "undo")
     assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
+
+
+def test_kin_are_accepted_and_rejected_one_by_one_and_survive_an_export(warehouse, tmp_path):
+    before = shown(warehouse, OTHER_FAMILY)
+    _, (liked, other, *_) = occurrences(warehouse, OTHER_FAMILY)
+    with pytest.raises(InputError, match="No passage has been named 'sigh'"):
+        warehouse.mark("accept", name="sigh", passage=liked)
+    warehouse.mark("new", name="sigh", passage=(SONG, 1, 4))
+    first = warehouse.mark("accept", name="sigh", passage=other)
+    warehouse.mark("accept", name="sigh", passage=liked)
+    warehouse.undo(first.mark_id)  # It needn't be the last.
+    assert (
+        command(
+            warehouse, "mark", "reject", "--name", "sigh", "--passage", "{}:{}-{}".format(*other)
+        ).returncode
+        == 0
+    )
+    warehouse.mark("trivial", name="sigh", family=OTHER_FAMILY)
+    assert [row[:4] for row in in_effect(warehouse)] == sorted(
+        [(SONG, 1, 4, "significant"), (*liked, "trivial"), (*other, "unrelated")]
+    )
+    assert shown(warehouse, OTHER_FAMILY)[:-1] == before
+    assert_sound(warehouse)
+
+    (exported,) = warehouse.export("annotations", tmp_path / "marks.csv")
+    while warehouse.sql("from marks").height:
+        warehouse.undo()
+    assert warehouse.ingest(annotations=exported).ok
+    assert (*other, "unrelated") in [row[:4] for row in in_effect(warehouse)]
+    assert shown(warehouse, OTHER_FAMILY) == before

@@ -52,7 +52,7 @@ def _pieces(root: Element, allowance: Allowance) -> list[Piece]:
                 piece.melodies, piece.error = [], str(error)
             pieces.append(piece)
     if all(piece.error for piece in pieces):
-        raise InputError(pieces[0].error if pieces else "it holds no MEI <score> or <parts> with notes")
+        raise InputError(str(pieces[0].error) if pieces else "it holds no MEI <score> or <parts> with notes")
     return pieces
 
 

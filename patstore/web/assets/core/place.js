@@ -38,7 +38,7 @@ addEventListener("beforeunload", noteReading);
 function paged(name, items, size, render, { className = name, tag = "div", wrap = (list) => list, fetched = false } = {}) {
   const list = html(tag, { class: className });
   const more = button("", showMore, { class: "more", "data-key": `more ${name}` });
-  const unprinted = html("p", { class: "notice unprinted" });
+  const unprinted = html("p", { class: "unprinted" });
   function showUpTo(length) {
     const added = items.slice(list.children.length, length).map((item, place) => render(item, list.children.length + place));
     const left = (items.length - fill(list, {}, added).children.length).toLocaleString("en");
