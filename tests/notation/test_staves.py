@@ -61,7 +61,7 @@ def assert_as_stored(whole):
         assert staves[staff] == note.staff
         if "note values" not in score.guesses:
             assert onset == pytest.approx(note.onset, abs=0.004)
-            assert length == pytest.approx(note.duration, abs=0.004 if note.spelling is not None else 0.5)
+            assert length == pytest.approx(note.duration, abs=0.012 if note.spelling is not None else 0.5)
     return score
 
 

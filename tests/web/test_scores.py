@@ -225,7 +225,8 @@ def test_the_report_works_in_firefox(playwright, warehouse, report):
     if not (firefox := shutil.which("firefox") or shutil.which("firefox-esr")):
         pytest.skip("needs Firefox on the PATH")
     browser = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
-    page, errors = browser.new_page(viewport={"width": 1300, "height": 800}), []
+    unemulated = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
+    page, errors = browser.new_page(viewport={"width": 1300, "height": 800}, **unemulated), []
     page.on("pageerror", lambda error: errors.append(error.stack))
     assert_colours_motif_notes(page, warehouse, report, "quartet")
     for view in ("map", "embedding"):
