@@ -12,7 +12,7 @@ from werkzeug.serving import make_server
 from patstore.web.requests import Session
 from patstore.web.server import create_app
 
-_SETTLED = """drawn => new Promise(resolve => {
+SETTLED = """drawn => new Promise(resolve => {
     const isOnScreen = node => {
         const box = node.getBoundingClientRect();
         return box.bottom > 0 && box.top < innerHeight && box.right > 0 && box.left < innerWidth;
@@ -24,7 +24,7 @@ _SETTLED = """drawn => new Promise(resolve => {
     setTimeout(check, 10);
     setTimeout(() => resolve(false), 60000);
 })"""
-_LIT = """cards => cards.map(card => [
+LIT = """cards => cards.map(card => [
     card.dataset.song, Number(card.dataset.first), Number(card.dataset.last),
     [...new Set([...card.querySelectorAll('.lit')].map(note => Number(note.dataset.note)))].sort((a, b) => a - b)])"""
 
@@ -47,7 +47,7 @@ def serving(warehouse, browser):
 
 def settle(page, drawn=False):
     """Wait until all is saved and shown and, if `drawn`, what is on the screen is engraved."""
-    assert page.evaluate(_SETTLED, drawn)
+    assert page.evaluate(SETTLED, drawn)
 
 
 def visit(page, base, /, drawn=False, **place):
@@ -84,11 +84,11 @@ def all_drawn(page):
 def coloured(page, cards="section .passage:not(.removed)"):
     """Each card's passage, and its coloured notes."""
     with all_drawn(page):
-        return [(tuple(card[:3]), card[3]) for card in page.eval_on_selector_all(cards, _LIT)]
+        return [(tuple(card[:3]), card[3]) for card in page.eval_on_selector_all(cards, LIT)]
 
 
 def listed(page, cards="section .passage:not(.removed)"):
-    return sorted(tuple(card[:3]) for card in page.eval_on_selector_all(cards, _LIT))
+    return sorted(tuple(card[:3]) for card in page.eval_on_selector_all(cards, LIT))
 
 
 def ranking(page):
@@ -112,10 +112,16 @@ def stored_ranking(warehouse, family):
 
 
 def printed(page):
-    """The page's text as a PDF, and how many measures each staff in it has. All must lie within the margins."""
     settle(page, drawn=True)
+    pdf = page.pdf(format="A4")
+    settle(page)
+    return text_and_staves(pdf)
+
+
+def text_and_staves(pdf):
+    """A PDF's text, and how many measures each staff in it has. All must lie within the margins."""
     text, staves = "", []
-    for sheet in pypdfium2.PdfDocument(page.pdf(format="A4")):
+    for sheet in pypdfium2.PdfDocument(pdf):
         text += sheet.get_textpage().get_text_range()
         boxes = [
             one.get_bounds() for one in sheet.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_PATH], max_depth=1)
@@ -136,5 +142,4 @@ def printed(page):
             before = next((key for key in ends if key[1] == top and abs(key[0] - left) < 2), None)
             ends[right, top] = ends.pop(before, 0) + 1
         staves += ends.values()
-    settle(page)
     return text, staves

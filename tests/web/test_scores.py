@@ -218,19 +218,3 @@ def test_musicxml_is_the_whole_score_with_its_motifs_coloured(warehouse, tmp_pat
     assert sorted((round(onset, 4), *rest) for onset, *rest in found) == sorted(
         (round(onset, 4), *rest) for onset, *rest in expected
     )
-
-
-@pytest.mark.thorough
-def test_the_report_works_in_firefox(playwright, warehouse, report):
-    if not (firefox := shutil.which("firefox") or shutil.which("firefox-esr")):
-        pytest.skip("needs Firefox on the PATH")
-    browser = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
-    unemulated = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
-    page, errors = browser.new_page(viewport={"width": 1300, "height": 800}, **unemulated), []
-    page.on("pageerror", lambda error: errors.append(error.stack))
-    assert_colours_motif_notes(page, warehouse, report, "quartet")
-    for view in ("map", "embedding"):
-        visit(page, report, drawn=True, family="quartet", view=view)
-        assert page.locator(".block, .point").count() > 20
-    browser.close()
-    assert not errors
