@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from string import Template
@@ -29,6 +30,11 @@ def packed(data: Any) -> str:
     """As the report holds it. The browser unpacks a part only when it is shown."""
     text = json.dumps(data, separators=(",", ":"))
     return base64.b64encode(gzip.compress(text.encode(), compresslevel=5, mtime=0)).decode()
+
+
+def packed_parts(page: str) -> dict[str, str]:
+    """What `page_parts` put into a page, by id."""
+    return dict(re.findall(r'<script type="application/gzip" id="([^"]+)">([^<]*)', page))
 
 
 def page_parts(parts: Iterable[tuple[str, str]], stamp: str = "") -> Iterator[str]:

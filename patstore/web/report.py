@@ -29,10 +29,12 @@ def report(
         if not force and path.exists() and stamp.encode() in _head(path):
             return path
 
+        earlier = path.read_text("utf-8") if not force and path.exists() else ""
+
         from patstore.web.contents import read_contents
         from patstore.web.page import page_parts
 
-        contents = read_contents(connection, store.path, families)
+        contents = read_contents(connection, store.path, families, earlier)
     with replacing(store, [path]) as (draft,), draft.open("wb") as file:
         digest = hashlib.sha256()
         for part in map(str.encode, page_parts(contents.parts(workers), stamp)):

@@ -119,7 +119,7 @@ def printed(page):
 
 
 def text_and_staves(pdf):
-    """A PDF's text, and how many measures each staff in it has. All must lie within the margins."""
+    """A PDF's text, and how many measures each staff in it has. All must have notes, and lie within the margins."""
     text, staves = "", []
     for sheet in pypdfium2.PdfDocument(pdf):
         text += sheet.get_textpage().get_text_range()
@@ -137,6 +137,12 @@ def text_and_staves(pdf):
             if five[0][:2] == five[4][:2] and five[4][2] - five[0][2] < 26
         ]
         assert all(left > 40 and right < sheet.get_width() - 40 for left, right, _ in measures)
+        heads = [
+            box
+            for box in boxes
+            if 3 < box[2] - box[0] < 9 and 0.7 < (box[3] - box[1]) / (box[2] - box[0]) < 0.95
+        ]
+        assert len(heads) >= len(measures) / 2
         ends: Counter = Counter()
         for left, right, top in measures:
             before = next((key for key in ends if key[1] == top and abs(key[0] - left) < 2), None)

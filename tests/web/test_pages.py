@@ -136,7 +136,7 @@ def test_a_song_has_each_note_at_its_pitch(page, warehouse):
     visit(page, warehouse.report().as_uri(), family=FAMILY, view="songs", song=f"{FAMILY}_002")
     with all_drawn(page):
         steps_below_top_line = page.eval_on_selector_all(
-            ".song .notehead use",
+            ".song .notehead path",
             """heads => heads.map(head => {
                 const lines = [...head.closest('.staff').children].slice(0, 5)
                     .map(line => line.getBoundingClientRect().y);

@@ -1,18 +1,20 @@
 import base64
 import gzip
-import re
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 from patstore import InputError
+from patstore.music.frames import SPAN
+from patstore.web import contents
+from patstore.web.page import packed_parts
 from tests.reviewing import FAMILY, OTHER_FAMILY, command, occurrences, warehouse_fixture  # noqa: F401
 
 
 def packed_index(path):
-    packed = re.search('id="index">([^<]*)', path.read_text("utf-8"))[1]
-    return gzip.decompress(base64.b64decode(packed)).decode()
+    return gzip.decompress(base64.b64decode(packed_parts(path.read_text("utf-8"))["index"])).decode()
 
 
 def test_run_ends_with_the_reports_path(warehouse):
@@ -62,3 +64,28 @@ def test_a_warehouse_without_songs_has_no_report(warehouse):
     warehouse.remove(*warehouse.sql("from songs")["song_id"])
     with pytest.raises(InputError, match="has no songs"):
         warehouse.report()
+
+
+def test_only_changed_families_are_written_again_and_the_report_is_as_a_new_one(
+    warehouse, tmp_path, monkeypatch
+):
+    written, notation_data = [], contents.notation_data
+    monkeypatch.setattr(
+        contents, "notation_data", lambda music, name: written.append(name) or notation_data(music, name)
+    )
+    song, (motif, passages) = f"{FAMILY}_001", occurrences(warehouse)
+    rejected = pl.DataFrame([(*passages[1], "x", "rejected")], [*SPAN, "pattern", "label"], orient="row")
+    warehouse.report()
+    for change, expected in [
+        (lambda: warehouse.mark("trivial", motif=motif), [FAMILY]),
+        (warehouse.undo, [FAMILY]),
+        (lambda: warehouse.ingest(annotations=rejected), [FAMILY]),
+        (lambda: warehouse.ingest(metadata=pl.DataFrame({"song_id": [song], "title": ["New"]})), [FAMILY]),
+        (lambda: warehouse.remove(f"{OTHER_FAMILY}_002"), [OTHER_FAMILY]),
+        (warehouse.formulas, []),
+    ]:
+        change()
+        written.clear()
+        path = warehouse.report()
+        assert written == expected
+        assert path.read_bytes() == warehouse.report(tmp_path / "new.html", force=True).read_bytes()

@@ -101,10 +101,10 @@ def test_a_quartet_is_one_score_with_its_clefs_and_names_on_screen_and_on_paper(
     expect(first.locator(".instrument")).to_have_text(QUARTET)
     clefs = (
         first.locator(".measure")
-        .first.locator(".clef use")
-        .evaluate_all("uses => uses.map(use => use.getAttribute('href'))")
+        .first.locator(".clef path")
+        .evaluate_all("paths => paths.map(path => path.dataset.glyph)")
     )
-    assert clefs == ["#E050", "#E050", "#E05C", "#E062"]
+    assert clefs == ["E050", "E050", "E05C", "E062"]
     heads = first.locator(".note").evaluate_all(
         "notes => notes.map(note => [+note.dataset.note, note.querySelector('.notehead').getBoundingClientRect().x])"
     )

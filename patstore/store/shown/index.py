@@ -83,6 +83,11 @@ def listed_families(connection: Connection) -> list[Row]:
     return _dicts(connection.sql(script("families")).pl())
 
 
+def family_states(connection: Connection) -> dict[str, str]:
+    """For each family, a digest that changes with whatever the pages show of it."""
+    return dict(connection.execute(script("shown_states")).fetchall())
+
+
 def listed_songs(connection: Connection, families: Sequence[str]) -> dict[str, list]:
     """The columns of `song_info` that have a value, as text."""
     choose(connection, "family", families)

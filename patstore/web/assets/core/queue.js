@@ -125,5 +125,5 @@ if (isLive) {
     for (;;) await pause(WATCH_EVERY).then(watch);
   })();
   addEventListener("visibilitychange", watch);
-  addEventListener("beforeunload", (event) => obstacle && unsent().length && event.preventDefault());
+  addEventListener("beforeunload", (event) => unsent().length && event.preventDefault());
 }

@@ -74,7 +74,7 @@ function adoptIndex(data) {
 async function fetchFamily(name, earlier) {
   const data = isLive
     ? await ask(`family?${new URLSearchParams({ name, songs_run: earlier?.songs_run })}`)
-    : await unpacked(`family-${index.places.get(name)}`).json();
+    : await unpacked(index.families[index.places.get(name)].part).json();
   const pieces = data.pieces ? data.pieces.map(adoptPiece) : earlier.pieces;
   return { ...data, family: name, pieces, songs: new Map(pieces.flatMap((piece) => piece.songs).map((song) => [song.id, song])) };
 }

@@ -11,7 +11,7 @@ const ENGRAVING = {
   lyricSize: 4, lyricWordSpace: 1.6,
 };
 const SPACING = { spacingStaff: 7, leftMarginRightBarLine: 1, rightMarginLeftBarLine: 1 }; // A system may have its own.
-const engraver = { toolkit: null, systems: new Map() };
+const engraver = { toolkit: null, systems: new Map(), outlines: new Map() };
 
 async function startEngraver() {
   document.head.append(html("script", {}, await unpacked("engraver").text()));
@@ -70,6 +70,9 @@ function systemMei(piece, system) {
   return meiDocument(staffGroup(piece, staves, from, withMeter), measures.join(""));
 }
 
+// One that has been engraved, by its SMuFL code. Each has its own outline, since Firefox doesn't print shared ones.
+const glyph = (code, transform) => svg("path", { "data-glyph": code, d: engraver.outlines.get(code), transform: `${transform} scale(1,-1)` });
+
 // A fresh copy of the engraving, in which notes have `data-note`. Verovio escapes the lyrics, which are its only text.
 function engraved(mei, width, options = {}) {
   const key = `${width} ${Object.values(options)} ${mei}`;
@@ -79,13 +82,9 @@ function engraved(mei, width, options = {}) {
     toolkit.loadData(mei);
     const holder = html("template");
     holder.innerHTML = toolkit.renderToSVG(1);
-    // Glyphs' ids end in their document's, and the page keeps one outline of each.
-    const glyphId = (id) => id.split("-")[0];
-    for (const glyph of all("defs > g", holder.content)) {
-      if (!byId(glyphId(glyph.id))) byId("glyphs").append(fill(glyph, { id: glyphId(glyph.id) }, []));
-    }
+    for (const { id, firstChild } of all("defs > g", holder.content)) engraver.outlines.set(id.slice(0, 4), firstChild.getAttribute("d"));
     const picture = holder.content.querySelector(".definition-scale");
-    for (const use of all("use", picture)) use.setAttribute("href", glyphId(use.getAttribute("href")));
+    for (const use of all("use", picture)) use.replaceWith(glyph(use.getAttribute("href").slice(1, 5), use.getAttribute("transform")));
     for (const node of all("[id]", picture)) {
       if (node.classList.contains("note")) node.dataset.note = node.id.match(/\d+/)[0];
       node.removeAttribute("id");

@@ -35,7 +35,7 @@ function systemPicture(piece, system, marks, { pixels, scale, names = [], margin
   const frame = { tops: edges[0].map(([, top]) => top), left: edges[0][0][0], right: edges.at(-1)[0][2] };
   const heads = new Map();
   for (const node of all(".note", content)) {
-    const [x, y] = numbersIn(node.querySelector(".notehead use").getAttribute("transform"));
+    const [x, y] = numbersIn(node.querySelector(".notehead path").getAttribute("transform"));
     const note = Number(node.dataset.note);
     if (!heads.has(note)) heads.set(note, { x, y, nodes: [], staff: staves.indexOf(writtenPlaces(piece)[note].staff) });
     Object.assign(heads.get(note), { end: x + HEAD }).nodes.push(node);
@@ -44,7 +44,7 @@ function systemPicture(piece, system, marks, { pixels, scale, names = [], margin
 
   let top = Math.min(0, frame.tops[0] - (names.length && !margin ? 4.8 : 2.6) * SPACE);
   const lanes = paint(content, piece, heads, marks, frame, system, top);
-  top -= lanes * LANE;
+  top -= lanes && lanes * LANE + 110;
   const tempos = isNumbered ? tempoWords(piece, system, edges, top) : [];
   top -= tempos.length ? 440 : 0;
   const labels = names.map(({ name, first, last }) => {
@@ -77,7 +77,7 @@ function paint(content, piece, heads, marks, frame, { from, to }, top) {
     if (!mark.label || (!own.length && (opens >= from || closes <= to))) continue;
     const left = opens < from ? frame.left + 600 : extent(own)[0] + 60;
     const right = closes > to ? frame.right : extent(own)[1] - 60;
-    const y = top - freeLane(lanes, left - 30, Math.max(right, left + 160 * mark.label.length) + 30) * LANE - 20;
+    const y = top - freeLane(lanes, left - 30, Math.max(right, left + 160 * mark.label.length) + 30) * LANE - 130;
     content.append(svg("g", { class: `bracket a-${mark.kind}`, style: `color:${mark.colour}` },
       svg("path", { d: `M${left} ${y}H${right}` }), svg("text", { x: left - 20, y: y - 85 }, mark.label)));
   }

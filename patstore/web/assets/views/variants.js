@@ -54,7 +54,7 @@ const variantsView = (family, chosen) => withVariants(family, ({ songs: rows, co
 });
 
 const columnX = (place) => 1080 + place * COLUMN;
-const glyph = (id, x, y) => svg("use", { href: `#${id}`, transform: `translate(${x} ${y}) scale(0.72)` });
+const glyphAt = (code, x, y) => glyph(code, `translate(${x} ${y}) scale(0.72)`);
 
 function stabilityBars(shares, margin) {
   return svg("g", { class: "stability" },
@@ -75,14 +75,14 @@ function columnStaff({ name, cells, place }, shown, clef, margin) {
       opensBar && svg("path", { class: "faint", d: `M${x - 270} 0v720` }),
       ledgers.map((line) => svg("path", { class: "faint", d: `M${x - 50} ${line * SPACE}h${HEAD + 100}` })),
       svg("g", { class: classes("head", agreed === null ? "extra" : agreed !== pitch && "differs"), "data-column": column },
-        [...signs].map((sign, count) => glyph(sign === "#" ? "E262" : "E260", x - 200 - 150 * count, (below * SPACE) / 2)),
-        glyph("E0A4", x, (below * SPACE) / 2)),
+        [...signs].map((sign, count) => glyphAt(sign === "#" ? "E262" : "E260", x - 200 - 150 * count, (below * SPACE) / 2)),
+        glyphAt("E0A4", x, (below * SPACE) / 2)),
     ];
   });
   const label = svg("text", { class: "instrument", ...(margin ? { x: -140, y: 460, "text-anchor": "end" } : { x: 700, y: -330 }) }, name);
   return [
     svg("path", { class: "faint", d: range(0, 4).map((line) => `M0 ${line * SPACE}H${right}`).join("") }),
-    glyph(clef.glyph, 90, clef.y), notes, place ? svg("a", { href: address(place) }, label) : label,
+    glyphAt(clef.glyph, 90, clef.y), notes, place ? svg("a", { href: address(place) }, label) : label,
   ];
 }
 
