@@ -65,10 +65,13 @@ def _groups(events: Sequence[Event], origin: int) -> Iterator[list[Event]]:
 
 def _cells(group: list[Event]) -> Iterator[list[Event]]:
     """Cut a long run into tuplets of a beat or so, which ties a long note to a tuplet's first."""
+    if len(group) == 1:
+        yield group
+        return
     start, end = group[0][0], group[-1][1]
     unit = gcd(*(last - first for first, last, _ in group))
     size = max(unit * (SHORTEST // gcd(unit, SHORTEST)), QUARTER)
-    if len(group) == 1 or not size < end - start < _MOST_TIED * size:
+    if not size < end - start < _MOST_TIED * size:
         yield group
         return
     # Cells are counted from whichever end of the run has the tuplet's short notes.

@@ -88,7 +88,7 @@ def measures_of(song: Song, spans: Sequence[Span]) -> list[Measure]:
         if start == end:
             continue
         rows = slice(bisect_left(starts, start), bisect_left(starts, end))
-        groups = [int(length * QUARTER) for length in meter_of(bar.meter).groups] if bar.meter else []
+        groups = _groups(bar.meter)
         if not groups or end - start > _MOST_OVERFULL * sum(groups):
             beats = _guessed_beats(spans[rows], start, end)
         else:
@@ -100,6 +100,11 @@ def measures_of(song: Song, spans: Sequence[Span]) -> list[Measure]:
         is_endless = end - start > 2 * (sum(groups) or _UNBARRED_STRETCH)
         measures += _stretches(whole, starts[rows]) if is_endless else [whole]
     return measures
+
+
+@lru_cache(maxsize=256)
+def _groups(meter: str | None) -> tuple[int, ...]:
+    return tuple(int(length * QUARTER) for length in meter_of(meter).groups) if meter else ()
 
 
 def _is_played(exact_onsets: list[int | None]) -> bool:

@@ -1,6 +1,6 @@
 """Handing queries and frames to DuckDB."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -10,6 +10,8 @@ from patstore.store.schema import identifier
 
 if TYPE_CHECKING:
     import polars as pl
+
+_FEW = 100
 
 
 @cache
@@ -23,6 +25,11 @@ def choose(connection: Connection, column: str, values: Iterable[str]) -> None:
     import polars as pl
 
     connection.register("chosen", pl.DataFrame({column: list(values)}, {column: pl.String}).to_arrow())
+
+
+def if_few(values: Collection[str]) -> list[str] | None:
+    """For `$1 is null or list_contains($1, …)`. Unlike a join, that reaches inside views, but it is slow for many."""
+    return list(values) if len(values) <= _FEW else None
 
 
 def append(connection: Connection, table: str, frame: "pl.DataFrame") -> None:

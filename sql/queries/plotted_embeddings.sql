@@ -1,12 +1,12 @@
--- The embeddings that the pages plot for the families in $1: the motifs', and $2 others a family.
+-- The embeddings that the pages plot for the families in $1, or all: the motifs', and $2 others a family.
 with shown as (
-    select family, run_id from newest_discoveries where family in (select unnest($1::varchar[]))
+    select family, run_id from newest_discoveries where $1::varchar[] is null or list_contains($1, family)
 ),
 
 embedded as (
     select
         family, song_id, run_id, segment_id,
-        segment_id in (select segment_id from motifs where family in (select unnest($1::varchar[]))) as is_occurrence
+        segment_id in (select segment_id from motifs where $1::varchar[] is null or list_contains($1, family)) as is_occurrence
     from embeddings
     join songs on song_key = song_key_of(segment_id)
     semi join shown using (family, run_id)

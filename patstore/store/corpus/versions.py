@@ -7,15 +7,19 @@ import polars as pl
 
 from patstore.ingest.identity.versions import Version
 from patstore.store.connection import Connection
-from patstore.store.queries import choose, script
+from patstore.store.queries import choose, if_few, script
 
 
 class Versions:
     """Every state that these songs' notes have had."""
 
     def __init__(self, connection: Connection, song_ids: Iterable[str]) -> None:
-        choose(connection, "song_id", set(song_ids))
-        frame = connection.sql("from melody_versions semi join chosen using (song_id)").pl()
+        choose(connection, "song_id", wanted := set(song_ids))
+        query = """
+            from (from melody_versions where $1::varchar[] is null or list_contains($1, song_id))
+            semi join chosen using (song_id)
+        """
+        frame = connection.sql(query, params=[if_few(wanted)]).pl()
         present = "select song_id, notes_digest from songs semi join chosen using (song_id)"
         self.present: dict[str, str] = dict(connection.execute(present).fetchall())
         ends = np.cumsum(frame["pitches"].list.len().to_numpy(), dtype=np.int64).tolist()

@@ -8,7 +8,7 @@ import polars as pl
 
 from patstore.store.connection import Connection
 from patstore.store.corpus.marks import mark_rows
-from patstore.store.queries import script
+from patstore.store.queries import if_few, script
 from patstore.store.shown.rows import FamilyRows
 
 Row = dict[str, Any]
@@ -22,7 +22,7 @@ _MARKS = dict.fromkeys(
 class Findings(FamilyRows):
     @classmethod
     def read(cls, connection: Connection, families: Sequence[str], plots: bool = True) -> Self:
-        motifs = connection.sql(script("shown_motifs"), params=[families]).pl()
+        motifs = connection.sql(script("shown_motifs"), params=[if_few(families)]).pl()
         marks = [row for row in mark_rows(connection) if row.is_verdict and row.attached]
         if any(row.found.note_set for row in marks):
             motifs = _with_marked_notes(connection, motifs)
@@ -37,7 +37,7 @@ class Findings(FamilyRows):
         }
         if plots:
             frames["vectors"] = connection.sql(
-                script("plotted_embeddings"), params=[families, _BACKGROUND_POINTS]
+                script("plotted_embeddings"), params=[if_few(families), _BACKGROUND_POINTS]
             ).pl()
         return cls(frames)
 

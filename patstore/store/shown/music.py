@@ -8,7 +8,7 @@ import polars as pl
 from patstore.ingest.score.names import instrument_of
 from patstore.music.notes import Bar, Clef, Note, Song, SoundingNote, Tempo, WholePiece
 from patstore.store.connection import Connection
-from patstore.store.queries import choose
+from patstore.store.queries import choose, if_few
 from patstore.store.shown.rows import FamilyRows
 
 _SONGS = """
@@ -43,12 +43,14 @@ class Music(FamilyRows):
         if voiced := songs.filter(~songs["is_plain"])["piece_id"].unique().to_list():
             query = f"""
                 select family, piece_id, song_id, {", ".join(SoundingNote._fields)}
-                from (from piece_notes where piece_id in (select unnest($1::varchar[])))
-                join {pieces} using (piece_id)
+                from (from piece_notes where $1::varchar[] is null or list_contains($1, piece_id))
+                join (select distinct family, piece_id from shown where not is_plain) using (piece_id)
                 order by family, piece_id, note_id
             """
             frames["sounding"] = (
-                connection.sql(query, params=[voiced]).pl().with_columns(pl.col("duration").fill_null(1))
+                connection.sql(query, params=[if_few(voiced)])
+                .pl()
+                .with_columns(pl.col("duration").fill_null(1))
             )
         else:
             frames["sounding"] = songs.clear()
