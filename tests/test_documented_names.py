@@ -30,7 +30,7 @@ COMMANDS = {
 }
 # Values and examples, which look like names.
 NOT_NAMES = (
-    r"abc|bach|bundled|dask|file|n|reading|reels|rejected|rest|whole_\w+|abc_against_abc2midi|stability|strains|trivial|significance\d|\w+_loss|\w+\d{4}|[cg]pu"
+    r"abc|bach|bundled|dask|file|n|reading|reels|rejected|unrelated|rest|whole_\w+|abc_against_abc2midi|stability|strains|trivial|significance\d|\w+_loss|\w+\d{4}|[cg]pu"
     r"|chant_id|node_id|id|incipit|region|year_collected|own_"
 )
 # What users' files call things, and what examples call their columns.
