@@ -12,6 +12,7 @@ from patstore.music.pitch import guess_key, key_of, names_of
 from patstore.notation.timing import QUARTER, Measure, Span, chord_spans, measures_of
 from patstore.notation.written import Layer, Score, guesses_of, layers_of, write_down
 
+_MIDDLE_C = 60
 _MOST_LINES = 3  # Of one voice on one staff. Past that, a held note is written shorter.
 
 Voice = tuple[int, int]  # A part, and a voice of it.
@@ -41,10 +42,13 @@ def write_piece(piece: WholePiece) -> Score:
     in_time = sorted(spans, key=spans.__getitem__)
     measures = measures_of(lead._replace(notes=[notes[at] for at in in_time]), [spans[at] for at in in_time])
 
-    on_staves: dict[int, dict[Voice, list[int]]] = defaultdict(lambda: defaultdict(list))
+    split = _on_grand_staff(piece)
+    on_staves: dict[tuple[int, bool], dict[Voice, list[int]]] = defaultdict(lambda: defaultdict(list))
     for note_id in in_time:
         note = piece.sounding[note_id][1]
-        on_staves[note.staff][note.part, note.voice].append(note_id)
+        on_staves[note.staff, note.staff in split and note.pitch < _MIDDLE_C][note.part, note.voice].append(
+            note_id
+        )
     lines = {
         staff: [(voice, line) for voice, ids in sorted(own.items()) for line in _lines(ids, spans, notes)]
         for staff, own in sorted(on_staves.items())
@@ -60,7 +64,7 @@ def write_piece(piece: WholePiece) -> Score:
     )
     heard = {voice: _Heard(sorted(spans[note] for note in own)) for voice, own in voices.items()}
     melodic = {(note.part, note.voice) for _, note in piece.sounding if note.note_index is not None}
-    for staff, own_lines in lines.items():
+    for (staff, _), own_lines in lines.items():
         parts = sorted({part for (part, _), _ in own_lines})
         bars = piece.songs[piece.sounding[own_lines[0][1][0].notes[0]][0]].bars
         score.add_staff(
@@ -72,6 +76,20 @@ def write_piece(piece: WholePiece) -> Score:
             ", ".join(filter(None, map(piece.instruments.get, parts))) or None,
         )
     return score
+
+
+def _on_grand_staff(piece: WholePiece) -> set[int]:
+    """The staves to write as two: a part's only one, with no clef and much for either hand, as in a MIDI file."""
+    staves: dict[int, set[int]] = defaultdict(set)
+    pitches: dict[int, list[int]] = defaultdict(list)
+    for _, note in piece.sounding:
+        staves[note.part].add(note.staff)
+        pitches[note.staff].append(note.pitch)
+    alone = {min(own) for own in staves.values() if len(own) == 1} - {clef.staff for clef in piece.clefs}
+    ordered = {staff: sorted(pitches[staff]) for staff in alone}
+    return {
+        staff for staff, own in ordered.items() if own[len(own) // 10] < 53 and own[-1 - len(own) // 10] > 69
+    }
 
 
 def _named_notes(piece: WholePiece, bars: Sequence[Bar]) -> list[Note]:

@@ -14,13 +14,12 @@ from patstore.store.derived.discoveries import last_retraining
 from patstore.store.display import require_families
 from patstore.store.repertoire.selection import songs_state
 from patstore.store.shown.findings import Findings
-from patstore.store.shown.index import Row, listed_formulas, lists_around, read_state
+from patstore.store.shown.index import Row, listed_formulas, moves_by, read_state
 from patstore.store.shown.music import Music
 from patstore.store.staleness import stored_families
 from patstore.text import plain
 from patstore.web.family import findings_data, notation_data, plot_data, variants_data
 from patstore.web.index import index_data
-from patstore.web.moves import moves_between
 from patstore.web.pieces import piece_data
 from patstore.web.requests import Session, arguments, texts
 
@@ -108,10 +107,7 @@ def reading_routes(session: Session) -> Blueprint:
     @routes.get("/moves")
     def moves() -> list[Row]:
         with session.one_writer, store.write() as connection:
-            if (retraining := last_retraining(connection)) is None:
-                return []
-            before, now = lists_around(connection, retraining)
-        return moves_between(before, now)
+            return moves_by(connection, retraining) if (retraining := last_retraining(connection)) else []
 
     @routes.post("/search")
     def find() -> list[Row]:

@@ -13,6 +13,25 @@ verdicts as (
     select family, motif_id, pattern, verdict, mark_id, max(kind) as marked_kind from marked group by all
 ),
 
+trivial as (
+    select family, pattern, mark_id, segment_id, count(*) over (partition by family, pattern) as size
+    from marked_passages
+    where verdict = 'trivial' and mark_role != 'named'
+),
+
+-- A trivial motif that a later ranking found again, a note longer or shorter here and there, is left out.
+returned as (
+    select found.family, motif_id
+    from (
+        select *, count(*) over (partition by family, motif_id) as size from found_motifs semi join trivial using (family)
+    ) as found
+    join (select motif_id, run_id from motif_facts) using (motif_id)
+    join trivial on trivial.family = found.family and nearly_same(found.segment_id, trivial.segment_id) and mark_id < run_id
+    where motif_id not in (select motif_id from marked_motifs)
+    group by found.family, motif_id, pattern, found.size, trivial.size
+    having most_agree(least(count(distinct found.segment_id), count(distinct trivial.segment_id)), found.size, trivial.size)
+),
+
 members as (
     select
         family, motif_id, segment_id, song_id, distance, transformation, transposition,
@@ -23,6 +42,7 @@ members as (
     from (
         select family, motif_id, segment_id, distance, is_prototype, null::integer as passage_id, transformation, transposition
         from found_motifs
+        anti join returned using (family, motif_id)
         union all
         select family, motif_id, segment_id, null, false, passage_id, transformation, null
         from marked

@@ -58,7 +58,7 @@ def assert_as_stored(whole):
     score = write_piece(whole)
     staves = sorted({note.staff for _, note in whole.sounding})
     for (onset, length, staff), (_, note) in zip(as_read(score), whole.sounding, strict=True):
-        assert staves[staff] == note.staff
+        assert len(score.staves) > len(staves) or staves[staff] == note.staff
         if "note values" not in score.guesses:
             assert onset == pytest.approx(note.onset, abs=0.004)
             assert length == pytest.approx(note.duration, abs=0.012 if note.spelling is not None else 0.5)
@@ -97,6 +97,17 @@ def test_notes_of_one_length_are_a_chord_and_a_held_one_is_a_layer():
         [64],
     ]
     assert ([sign.note for sign in lower], upper[2].is_hidden) == ([len(score.notes) - 3], True)
+
+
+def test_a_track_for_both_hands_gets_a_grand_staff():
+    score = write_piece(piece([(beat, 1, pitch) for beat in range(4) for pitch in (43, 50, 64, 76)]))
+    heads = [
+        [score.notes[note].pitch for note in score.heads(staff.bars[0].signs[0])] for staff in score.staves
+    ]
+    assert (heads, [staff.bars[0].signature.clef for staff in score.staves]) == (
+        [[76, 64], [50, 43]],
+        ["G2", "F4"],
+    )
 
 
 def test_a_played_chord_is_one_chord():

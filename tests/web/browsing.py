@@ -91,6 +91,10 @@ def listed(page, cards="section .passage:not(.removed)"):
     return sorted(tuple(card[:3]) for card in page.eval_on_selector_all(cards, LIT))
 
 
+def without_signs(text):
+    return text.translate(str.maketrans("♯♭\xa0", "#b "))
+
+
 def ranking(page):
     """Each motif's name, verdict and number of occurrences, as its card has them."""
     cards = page.eval_on_selector_all(
@@ -99,9 +103,7 @@ def ranking(page):
             card.querySelector('a').textContent, card.querySelector('.verdict')?.textContent ?? null,
             parseInt(card.querySelector('.quiet').lastChild.textContent)])""",
     )
-    return [
-        (name.translate(str.maketrans("♯♭\xa0", "#b ")), verdict, count) for name, verdict, count in cards
-    ]
+    return [(without_signs(name), verdict, count) for name, verdict, count in cards]
 
 
 def stored_ranking(warehouse, family):

@@ -81,16 +81,25 @@ def test_a_burst_of_clicks_shows_at_once_and_is_saved_in_order(page, warehouse, 
 def test_a_click_survives_a_drawing_between_press_and_release(page, warehouse, address):
     visit(page, address, family=FAMILY)
     held = []
-    page.route("**/api/mark?*", lambda route: held.append(route), times=1)
-    press(page, "Significant")
-    page.get_by_role("button", name="Trivial").hover()
-    page.mouse.down()
-    with page.expect_response("**/api/family?*"):
-        held[0].continue_()
-    page.wait_for_timeout(100)
-    page.mouse.up()
+    for target in (page.get_by_role("button", name="Trivial"), page.locator(".ranking .motif a").nth(1)):
+        page.route("**/api/mark?*", lambda route: held.append(route), times=1)
+        press(page, "Significant")
+        target.hover()
+        page.mouse.down()
+        with page.expect_response("**/api/family?*"):
+            held.pop().continue_()
+        page.wait_for_timeout(100)
+        page.mouse.up()
+        settle(page)
+    expect(page.locator(".ranking .chosen .badge")).to_have_text("2")
+    assert actions(warehouse) == ["significant", "trivial", "significant"]
+
+    page.get_by_role("button", name="Trivial").dblclick(delay=80)
+    page.get_by_role("link", name="Marks (4)").click()
     settle(page)
-    assert actions(warehouse) == ["significant", "trivial"]
+    page.locator(".mark button").first.dblclick(delay=80)
+    settle(page)
+    assert actions(warehouse) == ["significant", "trivial", "significant"]
 
 
 def test_a_mark_after_a_retraining_in_another_tab_is_for_what_was_on_screen(new_page, warehouse, address):
@@ -270,6 +279,9 @@ def test_collecting_a_patterns_kin_across_families(page, warehouse, address):
     )
     assert kin == hits[1:]
     far = next(at for at, passage in enumerate(kin) if at > 3 and not passage[0].startswith(FAMILY))
+    page.keyboard.press("r")
+    press(page, "Undo")  # The next key is for the same passage again.
+    settle(page)
     for key in ("a", "r", "ArrowRight", "a"):
         page.keyboard.press(key)
     page.locator(".kin .card").nth(far).get_by_role("button", name="Accept").click()

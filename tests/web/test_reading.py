@@ -92,6 +92,10 @@ def test_choosing_another_motif_keeps_the_place_in_the_songs(page, report):
     choose(page, 2)
     settle(page, drawn=True)
     assert song.evaluate(_TOP_OF) == pytest.approx(top, abs=20)  # A bracket may take another lane.
+    page.set_viewport_size({"width": 1000, "height": 800})
+    page.wait_for_timeout(400)
+    settle(page, drawn=True)
+    expect(song).to_be_in_viewport()
 
 
 def test_print_has_all_the_notation(page, warehouse, report, longest):

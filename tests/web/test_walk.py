@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from tests.reviewing import FAMILY, OTHER_FAMILY, warehouse_fixture  # noqa: F401
-from tests.web.browsing import listed, ranking, settle, stored_ranking, visit
+from tests.web.browsing import listed, ranking, settle, stored_ranking, visit, without_signs
 
 CONTROLS = {
     ".ranking .motif a": 8,
@@ -60,11 +60,12 @@ def test_a_random_walk_of_200_clicks(new_page, warehouse, address, seed):
                 visit(each, address, family=family, motif=rank)
                 assert ranking(each) == stored
                 assert listed(each) == sorted(warehouse.sql(query, [family, rank]).rows())
-    descriptions = warehouse.sql("from marks order by mark_id desc")["description"].to_list()
+    marks = warehouse.sql("select description, pattern from marks order by mark_id desc limit 100").rows()
     for each in (page, fresh):
         visit(each, address, page="marks")
         shown = each.eval_on_selector_all(
-            ".mark .heading", "rows => rows.map(row => row.firstChild.textContent)"
+            ".mark:not(.undone) .heading", "rows => rows.map(row => row.firstChild.textContent)"
         )
-        assert shown == descriptions[:100]
+        for text, (description, pattern) in zip(shown, marks, strict=True):
+            assert text[:6] == description[:6] and pattern in without_signs(text)
     assert not [check for check in warehouse.check() if check.violations]

@@ -133,18 +133,16 @@ def listed_formulas(connection: Connection, families: Sequence[str]) -> Row:
     }
 
 
-def lists_around(connection: Connection, retraining: Retraining) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """`motifs` as it would be without a retraining, and as it is. It needs a transaction, and changes nothing."""
-    query = """
-        select family, motif_id, rank, name, verdict, segment_id, song_id, first_note, last_note, is_prototype
-        from motifs
-    """
-    now = connection.sql(query).pl()
+def moves_by(connection: Connection, retraining: Retraining) -> list[Row]:
+    """What it changed in `motifs`. This needs a transaction, to see the view without it, and changes nothing."""
+    later = connection.sql("from motifs").pl()
     connection.execute("delete from discoveries where run_id = ?", [retraining.discover_run])
-    before = connection.sql(query).pl()
+    earlier = connection.sql("from motifs").pl()
     connection.rollback()
     connection.begin()
-    return before, now
+    connection.register("earlier", earlier.to_arrow())
+    connection.register("later", later.to_arrow())
+    return connection.sql(script("moves")).pl().to_dicts()
 
 
 def _dicts(frame: pl.DataFrame) -> list[Row]:

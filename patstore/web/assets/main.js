@@ -36,7 +36,7 @@ async function viewOf(place) {
   try {
     if (!index.places) adoptIndex(await (viewOf.loading ??= fetchIndex().finally(() => (viewOf.loading = null))));
     const isOnly = index.families.length === 1 && !location.href.includes("#");
-    if (isOnly) history.replaceState(null, "", address(Object.assign(place, { family: index.families[0].family })));
+    if (isOnly) history.replaceState(null, "", (visitedHash = address(Object.assign(place, { family: index.families[0].family }))));
     const draw = place.family !== undefined ? familyView : Object.hasOwn(PAGES, place.page) ? PAGES[place.page] : overviewView;
     const view = await draw(place);
     return view.nodes ? view : { nodes: view };
@@ -48,13 +48,15 @@ async function viewOf(place) {
 }
 
 async function render() {
+  if (location.hash !== visitedHash) return; // Its `hashchange` is still to come.
   const [place, drawing] = [route(), ++drawings];
   const main = document.querySelector("main");
   main.setAttribute("aria-busy", "true");
   const view = await viewOf(place);
   await released; // An element that is replaced between press and release loses its click.
-  if (drawing !== drawings) return;
+  if (drawing !== drawings || location.hash !== visitedHash) return; // A link was followed meanwhile.
   const isNewVisit = visit !== shownVisit;
+  const line = (!isNewVisit || reading.isCarried) && !isPrinting() && lineBeingRead();
   if (!isNewVisit && !main.hasFailed) noteReading();
   const focused = document.activeElement;
   const typed = !isNewVisit && focused.matches("input") && [focused.value, focused.selectionStart, focused.selectionEnd];
@@ -69,9 +71,9 @@ async function render() {
   document.title = `${main.querySelector("h1").textContent} · patstore`;
   layOut();
   showSelection();
-  showPlayer();
+  showPlayer(main.querySelector("div.score")?.piece ?? lastChosen?.prototype.song.piece);
   showWaiting();
-  returnToReading();
+  returnToReading(line);
   if (reading.isFresh) showWhatWasAskedFor();
   if (lastChosen?.key !== earlierChoice) showChosenCard();
   drawNear(60);
@@ -102,10 +104,10 @@ function onNavigation() {
   const isSameView = isSamePage && ["view", "song", "at"].every((name) => place[name] === left[name]) && place.view && place.view !== "occurrences";
   clearTimeout(noting);
   noteReading();
-  const carried = isSameView ? structuredClone(reading) : { ...unread(), ranking: isSamePage ? reading.ranking : [0, 0], isFresh: true };
+  const carried = isSameView ? { ...structuredClone(reading), isCarried: true } : { ...unread(), ranking: isSamePage ? reading.ranking : [0, 0], isFresh: true };
   reading = history.state?.heights ? history.state : carried;
   if (reading.width !== innerWidth) Object.assign(reading, { width: innerWidth, heights: {} });
-  shownHash = null;
+  [shownHash, visitedHash] = [null, location.hash];
   visit++;
   if (!isSameView) (player.stop(), select(null));
   if (!isSamePage && !queue.length) say("");

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from patstore import InputError, Warehouse
+from patstore.stages.review.marks import Seen, mark
 from patstore.store.shown.findings import Findings
 from tests.reviewing import FAMILY, OTHER_FAMILY, command, occurrences, warehouse_fixture  # noqa: F401
 
@@ -199,3 +200,14 @@ def test_kin_are_accepted_and_rejected_one_by_one_and_survive_an_export(warehous
     assert warehouse.ingest(annotations=exported).ok
     assert (*other, "unrelated") in [row[:4] for row in in_effect(warehouse)]
     assert shown(warehouse, OTHER_FAMILY) == before
+
+
+def test_a_trivial_motif_that_returns_a_note_shorter_is_left_out(warehouse):
+    motif_id, passages = occurrences(warehouse)
+    longer = Seen("longer", None, [(song, first - 1, last) for song, first, last in passages])
+    made = mark(warehouse.store, "trivial", motif=longer)
+    assert motif_id in warehouse.motifs()["motif_id"]  # The list that it was marked in stays as it is.
+    assert passages[0] not in warehouse.discover(top=5).select("song_id", "first_note", "last_note").rows()
+    assert_sound(warehouse)
+    warehouse.undo(made.mark_id)
+    assert passages[0] in warehouse.motifs().select("song_id", "first_note", "last_note").rows()

@@ -20,7 +20,7 @@ function currentMarks() {
   const isStored = ({ answer }) => index.marks.some(({ mark_id }) => mark_id === answer?.mark_id);
   const waiting = waitingMarks().filter((change) => !isStored(change));
   return [
-    ...index.marks.filter(({ mark_id }) => !undone.includes(mark_id)),
+    ...index.marks.filter(({ mark_id }) => !undone.includes(mark_id)).map((mark) => ({ ...mark, description: inPagesWords(mark.description) })),
     ...waiting.map(({ description, token, body }) => ({ description, token, action: body.action, family: body.family })),
   ];
 }

@@ -6,7 +6,7 @@ const address = (place) => "#" + new URLSearchParams(Object.entries(place).filte
 // `lengths` are those of the lists that were made longer, and `heights` those of music that was drawn.
 const unread = () => ({ top: 0, width: innerWidth, lengths: {}, heights: {}, ranking: [0, 0] });
 let reading = unread();
-let shownHash = null;
+let [shownHash, visitedHash] = [null, null]; // They differ until a new address has been drawn.
 let noting;
 
 function noteReading() {
@@ -17,16 +17,27 @@ function noteReading() {
   if (location.hash === shownHash) history.replaceState(reading, "");
 }
 
-function returnToReading() {
+// The first line of music on the screen. Its key ends in its first measure.
+function lineBeingRead() {
+  const line = scrollY > 0 && all("section .line[data-from]").find((node) => node.getBoundingClientRect().bottom > 0);
+  return line && { name: line.dataset.size.replace(/\d+$/, ""), from: Number(line.dataset.from), top: line.getBoundingClientRect().top };
+}
+
+// At another width the lines break elsewhere, so the one that has the same music takes the place of `earlier`.
+function returnToReading(earlier) {
+  reading.isCarried = false;
   document.querySelector(".ranking")?.scrollTo(...reading.ranking);
   scrollTo(0, reading.top);
+  const isSame = ({ dataset }) => dataset.size.replace(/\d+$/, "") === earlier.name && Number(dataset.to) >= earlier.from;
+  const line = earlier && earlier.top < 200 && all("section .line[data-from]").find(isSame);
+  if (line) scrollBy(0, line.getBoundingClientRect().top - earlier.top);
 }
 
 // Changes the address of the view that is shown, with no new step in the history.
 function amendAddress(changes) {
   if (location.hash !== shownHash) return;
   history.replaceState(reading, "", address({ ...route(), ...changes }));
-  shownHash = location.hash;
+  shownHash = visitedHash = location.hash;
 }
 
 history.scrollRestoration = "manual";

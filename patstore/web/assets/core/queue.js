@@ -1,7 +1,7 @@
 // Changes are sent in the order of the clicks. They show at once, and wait through a lock, a stopped server or a reload.
 
 const WATCH_EVERY = 2000; // Milliseconds.
-const ELSEWHERE = "The list has changed: the motifs were found again, or the songs changed, in another window or program.";
+const ELSEWHERE = "The list has changed, in another window or program.";
 
 // Each has a `path`, a `body` and a `description`. One with an `answer` stays until the page's data includes it.
 let queue = isLive ? JSON.parse(sessionStorage.getItem("queue") ?? "[]") : [];
@@ -34,7 +34,7 @@ async function send() {
       obstacle = null;
     } catch (error) {
       if (!error.mayPass) {
-        refusals.push(next ? `Not done: ${next.description}. ${error.message}` : error.message);
+        refusals.push(next ? `Not done: ${next.description}. ${inPagesWords(error.message)}` : error.message);
         if (next) say("");
         drop(next ? [next] : queue);
         render();

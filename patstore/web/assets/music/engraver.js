@@ -57,11 +57,11 @@ function tiesMei(piece, staff, number, measure, { from, to }) {
 function systemMei(piece, system) {
   const { from, to, staves, withMeter } = system;
   const measures = range(from, to).map((measure) => {
-    const changes = staves.map((staff) =>
-      measure > from ? signsAt(piece, staff, measure).map((sign, kind) => (sign === signsAt(piece, staff, measure - 1)[kind] ? "" : sign)) : []);
-    const definitions = changes.map(([, key, meter], place) => (key || meter ? `<staffDef n="${place + 1}">${key}${meter}</staffDef>` : "")).join("");
+    const changed = (staff, at, kind) => (at > from && at <= to && signsAt(piece, staff, at)[kind] !== signsAt(piece, staff, at - 1)[kind] ? signsAt(piece, staff, at)[kind] : "");
+    const changes = staves.map((staff) => changed(staff, measure, 1) + changed(staff, measure, 2));
+    const definitions = changes.map((signs, place) => signs && `<staffDef n="${place + 1}">${signs}</staffDef>`).join("");
     const content = staves.map((staff, place) => {
-      const layers = piece.staves[staff].layers[measure].replace('<layer n="1">', `$&${changes[place][0] ?? ""}`);
+      const layers = piece.staves[staff].layers[measure].replace("</layer>", `${changed(staff, measure + 1, 0)}$&`); // A new clef precedes its barline.
       return `<staff n="${place + 1}">${layers}</staff>`;
     });
     const ties = staves.map((staff, place) => tiesMei(piece, staff, place + 1, measure, system));

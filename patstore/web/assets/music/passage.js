@@ -52,7 +52,7 @@ function excerpt(passage, colour, key, { isBrief = false, context = isBrief ? 0 
 function passageCard(passage, colour, { isInPiece = false, facts = [], actions, key = keyOf(passage), className } = {}) {
   const { song, first, last } = passage;
   const name = isInPiece ? capitalised(placeOf(passage)) : pieceName(song.piece);
-  const about = [!isInPiece && song.piece.title && song.id, voicesOf(passage), !isInPiece && placeOf(passage), passage.transformation, ...facts];
+  const about = [!isInPiece && song.piece.title && song.piece.id, voicesOf(passage), !isInPiece && placeOf(passage), passage.transformation, ...facts];
   const attributes = { class: classes("card passage", className), "data-song": song.id, "data-first": first, "data-last": last };
   return html("article", attributes,
     html("header", {},

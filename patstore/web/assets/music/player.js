@@ -19,6 +19,11 @@ function sound(output, pitch, time, seconds) {
   tone.stop(time + seconds + 0.3);
 }
 
+function pacesOf(piece) {
+  const written = piece.tempos.filter(({ pace }) => pace);
+  return written.length ? written : [{ onset: 0, pace: USUAL_TEMPO }];
+}
+
 // The time between two onsets. The reader's tempo stands for the first written one, and the later ones keep their ratios.
 function secondsBetween(paces, from, to) {
   let seconds = 0;
@@ -37,8 +42,7 @@ function play(piece, notes, key, scope = key) {
   context.resume();
   const output = new GainNode(context, { gain: piece.voices ? 0.45 : 1 });
   output.connect(new DynamicsCompressorNode(context)).connect(context.destination);
-  const written = piece.tempos.filter(({ pace }) => pace);
-  const paces = written.length ? written : [{ onset: 0, pace: USUAL_TEMPO }];
+  const paces = pacesOf(piece);
   let [next, onset, time, lit, followed] = [0, piece.onsets[notes[0]], context.currentTime + 0.1, "", null];
   let scheduled = [];
   function advance() {
@@ -81,12 +85,13 @@ function play(piece, notes, key, scope = key) {
     light([]);
     showPlayer();
   };
-  Object.assign(player, { key, written: Math.round(paces[0].pace) });
-  showPlayer();
+  showPlayer(piece, key);
   advance();
 }
 
-function showPlayer() {
+// The tempo box is that of the piece that plays, or else of the one in view.
+function showPlayer(piece, key) {
+  if (piece && player.key === null) Object.assign(player, { key: key ?? null, written: Math.round(pacesOf(piece)[0].pace) });
   for (const node of all("[data-plays]")) node.setAttribute("aria-pressed", node.dataset.plays === player.key);
   for (const input of all(".tempo input")) if (input !== document.activeElement) input.value = player.tempo ?? player.written;
   all(".tempo button").forEach((node) => (node.hidden = player.tempo === null));

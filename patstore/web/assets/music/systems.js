@@ -71,7 +71,8 @@ function paint(content, piece, heads, marks, frame, { from, to }, top) {
     }
     for (const [staff, some] of mark.isTinted ? Map.groupBy(own, (head) => head.staff) : []) {
       const [left, right] = extent(some);
-      const box = { x: left, width: right - left, y: frame.tops[staff] - 1.2 * SPACE, height: 6.4 * SPACE, rx: 110 };
+      const heights = [frame.tops[staff], frame.tops[staff] + 4 * SPACE, ...some.map(({ y }) => y)];
+      const box = { x: left, width: right - left, y: least(heights) - SPACE, height: greatest(heights) - least(heights) + 2 * SPACE, rx: 110 };
       content.prepend(svg("rect", { class: "tint", fill: mark.colour, ...box }));
     }
     if (!mark.label || (!own.length && (opens >= from || closes <= to))) continue;

@@ -101,18 +101,18 @@ function motifCard(family, motif, isChosen, place) {
 }
 
 // The cards of the last drawing, so that a removed one leaves a gap and no other button comes under the pointer.
-let lastListed = { key: null, occurrences: [] };
+let lastListed = { visit: null, occurrences: [], removed: new Set() };
 
 function inListedOrder(family, motif, place) {
   const inTime = (a, b) => family.pieces.indexOf(a.song.piece) - family.pieces.indexOf(b.song.piece) || notesOf(a)[0] - notesOf(b)[0];
   const byDistance = (a, b) => (b === motif.prototype) - (a === motif.prototype) || (a.distance ?? -1) - (b.distance ?? -1);
   const order = place.order ?? (family.piece_count === 1 ? "time" : "likeness");
   const present = new Map(motif.occurrences.toSorted(order === "time" ? inTime : byDistance).map((one) => [keyOf(one), one]));
-  const key = [visit, motif.motif_id].join();
-  const earlier = key === lastListed.key ? lastListed.occurrences : [];
+  if (lastListed.visit !== visit) lastListed = { visit, occurrences: [], removed: new Set() };
+  const earlier = lastListed.occurrences;
   const kept = earlier.map((one) => present.get(keyOf(one)) ?? { ...one, isRemoved: true });
   earlier.forEach((one) => present.delete(keyOf(one)));
-  lastListed = { key, occurrences: [...kept, ...present.values()] };
+  lastListed.occurrences = [...kept, ...present.values()];
   return [order, lastListed.occurrences];
 }
 
@@ -126,7 +126,8 @@ function occurrencesView(family, motif, place) {
       occurrence === motif.prototype && !motif.is_named ? "prototype" : distance !== undefined && `distance ${distance.toFixed(2)}`,
       origin === "added" && !motif.is_named && "added by a mark",
     ];
-    const actions = isRemoved ? html("span", { class: "quiet" }, "Removed") : isLive && removeButton(occurrence);
+    const gap = { class: "quiet", tabindex: -1, "data-key": `remove ${keyOf(occurrence)}` };
+    const actions = isRemoved ? html("span", gap, lastListed.removed.has(keyOf(occurrence)) ? "Removed" : "No longer listed") : isLive && removeButton(occurrence);
     return passageCard(occurrence, isRemoved ? TRIVIAL_COLOUR : motif.colour, { isInPiece: family.piece_count === 1, facts, actions, className: isRemoved && "removed" });
   }
   const orders = [["likeness", "Nearest to the prototype first"], ["time", family.piece_count === 1 ? "In order of time" : "By song and time"]];

@@ -4,8 +4,11 @@ const withMinus = (text) => text.replaceAll("-", "−");
 const formulaName = (formula) => (formula.name === formula.definition ? withMinus(formula.name) : withSigns(formula.name));
 const qValue = ({ q_value }) => (q_value < 0.001 ? "q < 0.001" : `q = ${q_value.toFixed(3)}`);
 
+let asked = null; // What the form says.
+
 async function formulasView(place) {
   const { formulas, question, citation: source } = await loadFormulas();
+  asked ??= { by: question?.by?.replace(/^"|"$/g, "") ?? "", at: question?.at ?? "anywhere", count: question?.count[0] ?? "intervals", min_notes: String(question?.min_notes ?? 4) };
   const heading = [html("h1", {}, question?.by ? "Contrasts between groups" : "Formulas"), isLive && questionForm(place)];
   if (!formulas.length) {
     return [heading, notice("No formulas are stored. They are the figures that many tunes share, or that tell one group of songs from the others.")];
@@ -65,8 +68,6 @@ function formulaDetails(formula) {
     paged("examples", examples, 24, (example) => awaitedCard(example), { className: "grid", fetched: true }),
   ];
 }
-
-let asked = { by: "", at: "anywhere", count: "intervals", min_notes: "4" };
 
 function questionForm(place) {
   const choice = (name, label, options) => menu(label, options, asked[name], (value) => (asked = { ...asked, [name]: value }));

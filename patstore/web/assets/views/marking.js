@@ -17,12 +17,19 @@ function sendMark(action, description, { motif, passage, name }) {
   announce(enqueue("mark", body, description, { motif_id: motif?.motif_id, name: passage && spelled(passage) }));
 }
 
+// A stored description gives a passage as the commands take it.
+const inPagesWords = (text) =>
+  withSigns(text).replace(/(Added|Removed|Marked|Accepted|Rejected) (\S.*?):\d+-\d+ \((.*?)\) (?=to|from|as)/, (whole, verb, id, place) => {
+    const song = index.songs?.get(id);
+    return song ? `${verb} ${song.title || song.piece_id}, ${place} ` : whole;
+  });
+
 function announce(change) {
   lastAnnounced = change;
   const { description, token, answer, body } = change;
   say(`${description}.`,
     button("Undo", () => undoMark({ description, token })),
-    body.action === "new" && answer && collectLink(answer.pattern));
+    body.action === "new" && answer && collectLink(answer.pattern, answer.family));
 }
 
 function undoMark({ mark_id, token, description }) {
@@ -41,15 +48,20 @@ function retrain() {
 const quoted = (motif) => `“${withSigns(motif.name)}”`;
 
 function verdictButtons(motif) {
-  const choice = (verdict) =>
-    button(capitalised(verdict), () => sendMark(verdict, `Marked ${quoted(motif)} as ${verdict}`, { motif }), {
-      "aria-pressed": String(motif.verdicts[index.annotator] === verdict), "data-key": verdict,
-    });
-  return [choice("significant"), choice("trivial"), motif.is_named && motif.pattern ? collectLink(motif.pattern) : searchLink(motif.prototype)];
+  function choice(verdict) {
+    const isGiven = motif.verdicts[index.annotator] === verdict;
+    // A double click is one verdict.
+    const judge = ({ detail }) => (isGiven && detail > 1) || sendMark(verdict, `Marked ${quoted(motif)} as ${verdict}`, { motif });
+    return button(capitalised(verdict), judge, { "aria-pressed": String(isGiven), "data-key": verdict });
+  }
+  return [choice("significant"), choice("trivial"), motif.is_named && motif.pattern ? collectLink(motif.pattern, motif.prototype.song.piece.family) : searchLink(motif.prototype)];
 }
 
 function removeButton(occurrence) {
-  const remove = () => sendMark("remove", `Removed ${citation(occurrence)} from ${quoted(occurrence.motif)}`, { motif: occurrence.motif, passage: occurrence });
+  function remove() {
+    lastListed.removed.add(keyOf(occurrence));
+    sendMark("remove", `Removed ${citation(occurrence)} from ${quoted(occurrence.motif)}`, { motif: occurrence.motif, passage: occurrence });
+  }
   return button("Remove", remove, {
     class: "slight", "aria-label": `Remove ${citation(occurrence)}`, "data-key": `remove ${keyOf(occurrence)}`, title: "This is no occurrence of the motif",
   });
@@ -78,12 +90,18 @@ function figureButtons(subject) {
     button(form.toUpperCase(), () => download(form), { class: "slight", "aria-label": `Download the figure as ${form.toUpperCase()}` })));
 }
 
+let undoneRows = []; // They keep their places, so that no other mark's button comes under the pointer.
+
 function marksView() {
   const marks = currentMarks().reverse();
-  const row = (mark) =>
-    html("div", { class: "mark" },
+  undoneRows = undoneRows.filter((row) => row.visit === visit && !marks.some((mark) => mark.mark_id === row.mark_id && mark.token === row.token));
+  for (const row of undoneRows.toSorted((a, b) => a.place - b.place)) marks.splice(row.place, 0, row);
+  function row(mark, place) {
+    const undo = () => (undoneRows.push({ ...mark, place, visit }), undoMark(mark));
+    return html("div", { class: mark.visit ? "mark undone" : "mark" },
       html("div", { class: "heading" }, mark.description, quiet(link(familyName(mark.family), { family: mark.family }))),
-      isLive && button("Undo", () => undoMark(mark), { "aria-label": `Undo: ${mark.description}` }));
+      isLive && button(mark.visit ? "Undone" : "Undo", undo, { disabled: Boolean(mark.visit), "aria-label": `Undo: ${mark.description}` }));
+  }
   const patterns = distinct(index.named.filter(({ belongs }) => belongs).map(({ pattern }) => pattern));
   return [
     html("h1", {}, "Marks"),

@@ -18,7 +18,7 @@ function moveOf(motif) {
 }
 
 const restoreButton = () =>
-  button("Restore the earlier list", () => (say(""), enqueue("restore", { model: index.retrained }, "Restoring the earlier list")), {
+  button("Restore the earlier list", () => queue.some(({ path }) => path === "restore") || (say(""), enqueue("restore", { model: index.retrained }, "Restoring the earlier list")), {
     "data-key": "restore", title: `This drops the model ${index.retrained}. Your marks stay, and you can retrain again.`,
   });
 

@@ -23,6 +23,7 @@ function paintSelection(within, piece, scope) {
 }
 
 function showSelection() {
+  if (selection && !all("div.score").some((score) => score.piece === selection.song.piece)) selection = null;
   for (const score of all("div.score")) paintSelection(score, score.piece, score.dataset.scope);
   if (!selection) return refill(byId("selection"));
   const { song, scope } = selection;
@@ -33,6 +34,9 @@ function showSelection() {
   function name(event) {
     event.preventDefault();
     const given = patternName.value.trim();
+    const isTaken = given && [...judgedKin(given).values()].some(({ belongs }) => belongs);
+    const join = () => (sendMark("accept", `Accepted ${citation(passage)} as “${given}”`, { passage, name: given }), done());
+    if (isTaken) return say(`There is already a pattern “${given}”. Choose another name, or`, button("add these notes to it", join));
     sendMark("new", `Marked ${citation(passage)} as a new pattern${given && `, “${given}”`}`, { passage, name: given });
     done();
   }

@@ -64,7 +64,7 @@ function scoreCard(family, piece, chosen, pointed) {
   const info = index.songs.get(piece.songs[0].id);
   const facts = [
     piece.title && piece.id, info?.composer, info?.origin, info?.genre, counted(piece.onsets.length, "note"),
-    !piece.has_rhythm && "no rhythm notated", piece.guesses.length > 0 && `${piece.guesses.join(", ")} guessed`,
+    piece.voices && "without repeat signs, ornaments or dynamics", !piece.has_rhythm && "no rhythm notated", piece.guesses.length > 0 && `${piece.guesses.join(", ")} guessed`,
   ];
   return html("article", { class: "card song", "data-piece": piece.id },
     html("header", {},

@@ -29,7 +29,7 @@ const variantsView = (family, chosen) => withVariants(family, ({ songs: rows, co
   const clef = total(pitches) / pitches.length < 58 ? CLEFS.bass : CLEFS.treble;
   function systems(pixels) {
     const scale = SCALE * 0.8;
-    const margin = isNarrow(pixels) ? 0 : marginFor(staves, pixels);
+    const margin = isNarrow(pixels) ? 0 : marginFor([{ name: "Agreement" }, ...staves], pixels);
     const count = Math.ceil(columns.length / Math.max(4, Math.floor((pixels / scale - margin - 800) / COLUMN)));
     const size = Math.ceil(columns.length / count);
     return range(0, Math.ceil(columns.length / size) - 1).map((system) => {
