@@ -40,9 +40,8 @@ def patterns_of(notes, top=None):
     """A row an occurrence, with the `onset` at which it starts."""
     windows = Windows(Lines(notes))
     spans = windows.candidate_spans().with_row_index("segment_id")
-    patterns = piece_patterns(
-        windows, compute(PIECE_SET, notes, spans, windows), bundled(), load_recipe("default"), top
-    )
+    features = compute(PIECE_SET, notes, spans.with_columns(family=pl.lit("")), {"": windows})
+    patterns = piece_patterns(windows, features, bundled(), load_recipe("default"), top)
     rows = pattern_rows(windows.lines, patterns, bundled()).with_columns(
         note_id=pl.col("note_ids").list.first()
     )

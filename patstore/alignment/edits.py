@@ -49,7 +49,7 @@ def from_centre(passages: Passages) -> np.ndarray:
     Each is written as diatonic intervals, without repeated notes. Nothing in it is learned.
     """
     ends = zip(passages.first.tolist(), passages.last.tolist(), strict=True)
-    intervals = (np.diff(passages.pitch[first : last + 1]) for first, last in ends)
+    intervals = (passages.pitch[first + 1 : last + 1] - passages.pitch[first:last] for first, last in ends)
     own = [diatonic_steps(each[each != 0]).tobytes() for each in intervals]
     if len(counts := Counter(own)) < 2:
         return np.zeros(len(own))

@@ -44,7 +44,7 @@ class Template(NamedTuple):
         time, pitch, duration = self
         if how == "retrograde":  # Backwards, each note starts where it ended.
             ends = np.append(time[1:], time[-1] + duration[-1])
-            return Template((ends[-1] - ends)[::-1].copy(), pitch[::-1].copy(), duration[::-1])
+            return Template((ends[-1] - ends)[::-1].copy(), pitch[::-1].copy(), duration[::-1].copy())
         if how == "inverted":
             return Template(time, -pitch, duration)
         return (
@@ -68,6 +68,8 @@ def find_statements(
     paths, costs = _best_paths(
         template.time, template.pitch, texture.times, texture.slice_bounds, *notes, float(allowed), most
     )
+    if len(costs) < 2:
+        return paths, costs
     order = costs.round(6).argsort(kind="stable")[:most]
     return paths[order], costs[order]
 

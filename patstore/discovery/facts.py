@@ -42,21 +42,21 @@ def with_occurrence_facts(notes: pl.DataFrame, motifs: pl.DataFrame) -> pl.DataF
 
 
 def motif_facts(notes: pl.DataFrame, motifs: pl.DataFrame) -> pl.DataFrame:
-    """A row a motif of one family: the columns of the `motif_facts` table but its ids."""
+    """A row a motif: the columns of the `motif_facts` table but its ids. Both frames have `family`."""
     first, last = note_rows(notes, motifs)
     bounds = phrase_bounds(lay_out(with_guesses(notes)))
+    sizes = notes.group_by("family").agg(family_size=pl.col("song_id").n_unique())
     if "share_elsewhere" not in motifs.columns:
         motifs = motifs.with_columns(share_elsewhere=pl.lit(None, pl.Float64))
     return (
         motifs.with_columns(opens=np.isin(first, bounds), ends=np.isin(last + 1, bounds))
-        .group_by("rank", maintain_order=True)
+        .group_by("family", "rank", maintain_order=True)
         .agg(
             pl.col("score", "share_elsewhere", "kind", "name", "cohesion").first(),
             song_count=pl.col("song_id").n_unique(),
             place=(pl.col("opens").mean() > 0.5).cast(pl.Int32) + 2 * (pl.col("ends").mean() > 0.5),
         )
-        .with_columns(
-            family_size=notes["song_id"].n_unique(), phrase_position=pl.lit(_PLACES).gather("place")
-        )
+        .join(sizes, on="family", maintain_order="left")
+        .with_columns(phrase_position=pl.lit(_PLACES).gather("place"))
         .drop("place")
     )

@@ -1,5 +1,6 @@
-"""The work that `build` does for one family, as a pure function that any worker can run."""
+"""The work that `build` does for some families, as a pure function that any worker can run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,61 +14,95 @@ from patstore.features.paper import values as paper
 from patstore.features.piece import values as piece
 from patstore.mining.candidates import find_candidates
 from patstore.mining.figures import Windows
-from patstore.music.frames import SPAN, with_segment_ids
+from patstore.music.frames import SPAN, by_family, of_families, with_segment_ids
 from patstore.music.texture.lines import Lines
 from patstore.runtime.threads import one_thread
 
 CATALOGS = {"paper": paper.CATALOG, "family": family.CATALOG, "piece": piece.CATALOG}
-_FUNCTIONS = {"paper": paper.paper_features, "family": family.family_features}
+_SEGMENT = ("segment_id", *SPAN)
 
 
 @dataclass(frozen=True)
 class BuildTask:
+    """Each frame has a `family` column."""
+
+    sets: dict[str, list[FeatureSet]]  # For each family, the built-in sets that it takes.
+    to_mine: set[str]
     notes: pl.DataFrame  # With `song_key`.
-    piece_notes: pl.DataFrame | None  # None for a family of tunes.
+    piece_notes: pl.DataFrame  # Of the families that are pieces.
     segments: pl.DataFrame  # Those already stored.
+    unmeasured: dict[FeatureSet, pl.DataFrame]  # The stored segments that each set lacks.
     recipe: Recipe
-    mine: bool
-    unmeasured: dict[FeatureSet, pl.DataFrame]  # The built-in sets, with the stored segments that each lacks.
 
 
 @dataclass(frozen=True)
 class Built:
-    mined: pl.DataFrame | None  # `pattern` and `segment_id`.
+    mined: pl.DataFrame | None  # `family`, `pattern` and `segment_id`.
     new_segments: pl.DataFrame
     features: dict[FeatureSet, pl.DataFrame]  # For the segments that lacked them.
 
 
-def build_family(task: BuildTask) -> Built:
-    mined, spans, windows = None, task.segments.clear(), None
-    if task.piece_notes is not None:
-        windows = Windows(Lines(task.piece_notes))
-        spans = windows.candidate_spans()
-    elif task.mine:
-        occurrences, spans = find_candidates(task.notes, task.recipe.candidates, task.recipe.mining)
-        mined = with_segment_ids(occurrences, task.notes).select("pattern", "segment_id")
-    new_segments = with_segment_ids(spans, task.notes).join(task.segments, on="segment_id", how="anti")
-    new_segments = new_segments.select("segment_id", *SPAN).sort("segment_id")
-    wanted = {
-        one: pl.concat([stored, new_segments]).sort("segment_id") for one, stored in task.unmeasured.items()
-    }
-    features = {
-        one: compute(one, task.notes, segments, windows)
-        for one, segments in wanted.items()
-        if segments.height
-    }
-    return Built(mined, new_segments, features)
+def build_families(task: BuildTask) -> Built:
+    windows, mined = windows_of(task.piece_notes), []
+    spans = {name: own.candidate_spans() for name, own in windows.items()}
+    for name, notes in by_family(task.notes, sorted(task.to_mine - windows.keys())).items():
+        occurrences, spans[name] = find_candidates(notes, task.recipe.candidates, task.recipe.mining)
+        mined.append(
+            with_segment_ids(occurrences, notes).select("pattern", "segment_id", family=pl.lit(name))
+        )
+    found = pl.concat([task.segments.clear().select(*SPAN), *spans.values()])
+    new = new_segments(found, task.notes, task.segments["segment_id"])
+    wanted = {one: pl.concat([stored, new]) for one, stored in task.unmeasured.items()}
+    features = measure(wanted, task.sets, task.notes, windows)
+    return Built(pl.concat(mined) if mined else None, new.drop("family"), features)
+
+
+def windows_of(piece_notes: pl.DataFrame) -> dict[str, Windows]:
+    pieces = piece_notes.partition_by("family", as_dict=True, include_key=False)
+    return {str(name): Windows(Lines(notes)) for (name,), notes in pieces.items()}
+
+
+def new_segments(spans: pl.DataFrame, notes: pl.DataFrame, stored: pl.Series) -> pl.DataFrame:
+    """`family`, `segment_id` and the span of each that isn't among the `stored` ids."""
+    found = with_segment_ids(spans.select(*SPAN), notes).unique("segment_id")
+    found = found.filter(~pl.col("segment_id").is_in(stored.implode()))
+    families = notes.filter(note_index=0).select("song_id", "family")
+    return found.join(families, on="song_id").select("family", *_SEGMENT).sort("family", "segment_id")
+
+
+def measure(
+    wanted: Mapping[FeatureSet, pl.DataFrame],
+    sets: Mapping[str, list[FeatureSet]],
+    notes: pl.DataFrame,
+    windows: Mapping[str, Windows],
+) -> dict[FeatureSet, pl.DataFrame]:
+    """Each set's values for its `wanted` segments, in the families whose `sets` have it."""
+    features = {}
+    for one, segments in wanted.items():
+        segments = of_families(segments, [name for name, own in sets.items() if one in own])
+        if segments.height:
+            features[one] = compute(one, notes, segments.sort("family", "segment_id"), windows)
+    return features
 
 
 def compute(
-    feature_set: FeatureSet, notes: pl.DataFrame, segments: pl.DataFrame, windows: Windows | None = None
+    feature_set: FeatureSet, notes: pl.DataFrame, segments: pl.DataFrame, windows: Mapping[str, Windows]
 ) -> pl.DataFrame:
-    """A built-in set's values for segments of one family, as they are stored. The piece set needs the `windows`."""
+    """A built-in set's values, as they are stored.
+
+    The paper's set reads only a segment's own song. The others need `family` in both frames, and the piece set
+    each family's `windows`.
+    """
     with one_thread():
-        if windows and feature_set == PIECE_SET:
-            values = piece.piece_features(windows, segments)
+        if feature_set.name == "paper":
+            return _rounded(paper.paper_features(notes, segments), paper.CATALOG)
+        names = segments["family"].unique(maintain_order=True).to_list()
+        asked = by_family(segments, names)
+        if feature_set == PIECE_SET:
+            values = piece.piece_features([(windows[name], asked[name]) for name in names])
         else:
-            values = _FUNCTIONS[feature_set.name](notes, segments)
+            songs = by_family(notes, names)
+            values = pl.concat(family.family_features(songs[name], asked[name]) for name in names)
         return _rounded(values, CATALOGS[feature_set.name])
 
 

@@ -12,6 +12,7 @@ from patstore.learning.model import WIDEST_SCORE, Model
 from patstore.learning.spec import BUNDLED_FILE, PieceSpec
 from patstore.learning.taste import taste_of
 from patstore.learning.weights import PIECE, Arrays, replacing, under
+from patstore.music.frames import columns_of
 
 _ROWS_AT_ONCE = 2048
 
@@ -34,7 +35,7 @@ class Classifier(NamedTuple):
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """A column an output."""
-        parts = np.split(values, range(_ROWS_AT_ONCE, len(values), _ROWS_AT_ONCE))
+        parts = (values[start : start + _ROWS_AT_ONCE] for start in range(0, len(values) or 1, _ROWS_AT_ONCE))
         hidden = (np.maximum(self.scaled(rows) @ self.hidden_weight + self.hidden_bias, 0) for rows in parts)
         return np.concatenate([(each @ self.weight + self.bias).mean(axis=0) for each in hidden]).round(4)
 
@@ -70,7 +71,7 @@ class PieceModel:
         return replace(self, spec=spec, arrays=replacing(self.arrays, "taste.", taste))
 
     def unscaled(self, features: pl.DataFrame) -> np.ndarray:
-        return features.select(self.spec.features).to_numpy().reshape(features.height, self.spec.width)
+        return columns_of(features, self.spec.features)
 
     def inputs(self, features: pl.DataFrame) -> np.ndarray:
         return self["figures"].scaled(self.unscaled(features), slice(self.spec.width))

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from patstore.config.settings import MIN_NOTES
-from patstore.music.frames import SPAN
 from patstore.music.texture.classes import recurrences
 from patstore.music.texture.lines import Lines
 from patstore.music.texture.notes import TICKS
@@ -33,8 +32,12 @@ class Windows:
         return self.lines.spans_of(self.first[self.candidates], self.last[self.candidates])
 
     def of_candidates(self, segments: pl.DataFrame) -> pl.DataFrame:
-        """The candidates' rows of a frame of spans, in their order."""
-        return self.candidate_spans().join(segments, on=list(SPAN), maintain_order="left")
+        """The candidates' rows of a frame of spans that has them all, in their order."""
+        lines, size = self.lines, len(self.lines.texture)
+        first, last = lines.notes_of(segments)
+        order = np.argsort(keys := first * size + last)
+        wanted = lines.note[self.first[self.candidates]] * size + lines.note[self.last[self.candidates]]
+        return segments[order[np.searchsorted(keys[order], wanted)]]
 
     def of_rows(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """The window that begins each range, as far as it goes. A line's last note takes the window before it."""

@@ -9,7 +9,9 @@ import polars as pl
 COMPARED_COLUMNS = ("song_id", "note_index", "onset", "duration", "pitch", "beat_strength", "phrase")
 _SHORTEST = 1e-3
 # The diatonic size of 0 to 11 semitones. Spelling isn't used, so MIDI gives the same steps as a score.
-_STEPS = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])
+_IN_AN_OCTAVE = np.array([0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 6, 6])
+_RISING = (7 * np.arange(100)[:, None] + _IN_AN_OCTAVE).ravel()
+_STEPS = np.append(_RISING, -_RISING[:0:-1])  # A falling interval counts from the end.
 
 
 @dataclass(frozen=True)
@@ -87,5 +89,4 @@ def song_mean(values: np.ndarray, song: np.ndarray) -> np.ndarray:
 
 def diatonic_steps(semitones: np.ndarray) -> np.ndarray:
     """The signed number of scale steps that each interval most likely spans."""
-    octaves, rest = np.divmod(np.abs(semitones), 12)
-    return np.sign(semitones) * (7 * octaves + _STEPS[rest])
+    return _STEPS[semitones]

@@ -17,13 +17,10 @@ class NgramHash:
         self._sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
 
     def keys(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return (_mixed(self._hashes(first, last)) >> np.uint64(33)).astype(np.int32)
+        return (_mixed(self.hashes(first, last)) >> np.uint64(33)).astype(np.int32)
 
-    def classes(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        """Numbers from 0, which equal n-grams share."""
-        return numbered(self._hashes(first, last))
-
-    def _hashes(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    def hashes(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """Of all 64 bits."""
         return (self._sums[last + 1] - self._sums[first]) * self._inverse_powers[first]
 
     def recurrence(self, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

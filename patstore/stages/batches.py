@@ -4,7 +4,7 @@ Other commands may write meanwhile, so a result is stored only if its family is 
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from patstore.errors import WarehouseError
@@ -16,34 +16,60 @@ from patstore.store.staleness import Family, Snapshot
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Share = tuple[Family, ...]  # The families of one task.
+
+# Sending a task and starting on its frames takes longer than a lone tune does, so small families go together.
+_TASK_NOTES, _LEAST_TASKS = 3000, 24
+
+
+def shared_out(families: Sequence[Family]) -> list[list[Share]]:
+    """The batches that are read at once, each as the shares of its tasks."""
+    notes = min(_TASK_NOTES, sum(family.note_count for family in families) // _LEAST_TASKS)
+    return [[tuple(share) for share in batches(batch, notes)] for batch in batches(families)]
+
+
+def families_in(shares: Iterable[Share]) -> list[Family]:
+    return [family for share in shares for family in share]
+
+
+def names_in(shares: Iterable[Share]) -> list[str]:
+    return [family.name for family in families_in(shares)]
+
+
+def unchanged_shares(connection: Connection, snapshot: Snapshot, shares: list[Share]) -> list[Share]:
+    """A share's result is stored whole, so one family that changed has the others done again with it."""
+    snapshot.unchanged(connection, families_in(shares))
+    snapshot.changed.update(families_in(one for one in shares if not snapshot.changed.isdisjoint(one)))
+    return [share for share in shares if share[0] not in snapshot.changed]
 
 
 def computed_batches(
     store: Store,
     snapshot: Snapshot,
-    read_tasks: Callable[[Connection, list[Family]], Sequence[Task]],
+    read_tasks: Callable[[Connection, list[Share]], Sequence[Task]],
     function: Callable[[Task], Result],
     workers: Workers,
     *,
     rows: Callable[[Result], int],
     label: str,
     light: bool,
-) -> Iterator[dict[Family, Result]]:
+) -> Iterator[dict[Share, Result]]:
     """The results for the snapshot's families, a transaction's worth at a time, less the changed ones.
 
     `rows` counts what a result adds to the widest table.
     """
-    sent: deque[Family] = deque()
+    plan = shared_out(snapshot.families)
+    sent: deque[Share] = deque()
 
     def tasks() -> Iterator[Task]:
-        for batch in batches(snapshot.families):
+        for batch in plan:
             with store.read() as connection:
-                families = snapshot.unchanged(connection, batch)
-                read = read_tasks(connection, families) if families else []
-            sent.extend(families)
+                shares = unchanged_shares(connection, snapshot, batch)
+                read = read_tasks(connection, shares) if shares else []
+            sent.extend(shares)
             yield from read
 
-    results = workers.map(function, tasks(), total=len(snapshot.families), label=label, light=light)
+    results = workers.map(function, tasks(), total=sum(map(len, plan)), label=label, light=light)
     return transactions(((sent.popleft(), result) for result in results), rows)
 
 

@@ -1,6 +1,6 @@
 """What is out of date, by comparing stored signatures with those asked for. Light to import, for `status`."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from patstore.config.settings import GroupingSettings, Recipe
@@ -27,6 +27,9 @@ class Family:
         if feature_set.name == "family":
             return not self.is_piece(recipe) or bool(recipe.features.custom)
         return self.is_piece(recipe) or feature_set != PIECE_SET
+
+    def sets_among(self, sets: Sequence[FeatureSet], recipe: Recipe) -> list[FeatureSet]:
+        return [one for one in sets if self.takes(one, recipe)]
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,12 @@ def record_builds(
         named,
     )
     connection.execute(script("record_builds"), {**named, "signature": built, "run": run_id})
+
+
+def recount_builds(connection: Connection, sets: Mapping[str, list[FeatureSet]]) -> None:
+    """Note that each family's values of its `sets` take in the segments that it has gained."""
+    pairs = [(family, one.name) for family, own in sets.items() for one in own]
+    connection.execute(script("recount_builds"), [[pair[side] for pair in pairs] for side in (0, 1)])
 
 
 def report_signature(connection: Connection, families: list[str]) -> str:

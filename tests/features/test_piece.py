@@ -26,7 +26,7 @@ def test_candidates_and_their_counts_equal_a_plain_search(seed):
 
     windows = Windows(Lines(score(melody(pitches, durations))))
     spans = windows.candidate_spans().with_row_index("segment_id")
-    found = spans.join(piece_features(windows, spans), on="segment_id").select(
+    found = spans.join(piece_features([(windows, spans)]), on="segment_id").select(
         "first_note",
         "last_note",
         pl.col("figure_steps_count").mul(np.log(2)).exp().round(),

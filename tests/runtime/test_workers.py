@@ -134,7 +134,7 @@ def test_a_dask_cluster_gives_the_same_warehouse_though_a_worker_is_killed(built
                 at for at, info in client.scheduler_info()["workers"].items() if info["name"] == "doomed"
             ]
             while not finished.wait(0.01):
-                if any(str(key).startswith("build_family") for key in client.processing()[worker]):
+                if any(str(key).startswith("build_families") for key in client.processing()[worker]):
                     return doomed.kill()
             return None
 

@@ -20,7 +20,7 @@ def evaluated(warehouse, pipeline, monkeypatch):
 
     def noting(connection, families, *arguments):
         for family, result in zip(families, find_motifs(connection, families, *arguments), strict=True):
-            found[family.name] = spans(result.motifs.with_columns(family=pl.lit(family.name)))
+            found[family.name] = spans(result.with_columns(family=pl.lit(family.name)))
             yield result
 
     with monkeypatch.context() as patch:

@@ -11,11 +11,11 @@ import pytest
 
 from patstore import Warehouse
 from patstore.demo.synthetic import generate, write_corpus
+from patstore.stages import batches
 from patstore.stages.build import work as build_work
 from patstore.stages.discover import work as discover_work
 from patstore.store import bulk
 from patstore.store.connection import CONFIG
-from patstore.store.derived import segments
 from tests.warehouses import broken_checks, contents, ingested, patstore, recipe
 
 # The command, with a family to a batch. It signals itself when a stage has written all of its nth transaction.
@@ -138,12 +138,12 @@ def test_build_and_discover_go_on_from_their_last_batch(small, tmp_path, monkeyp
 def test_an_export_finishes_a_stopped_discover(small, tmp_path, monkeypatch):
     warehouse, find, calls = (
         after("discover", small, tmp_path),
-        discover_work.discover_family,
+        discover_work.discover_families,
         iter([True, False]),
     )
     monkeypatch.setattr(bulk, "_MOST_SECONDS", 0)
     monkeypatch.setattr(
-        discover_work, "discover_family", lambda task: find(task) if next(calls, True) else 1 / 0
+        discover_work, "discover_families", lambda task: find(task) if next(calls, True) else 1 / 0
     )
     with pytest.raises(ZeroDivisionError):
         warehouse.discover(top=1)
@@ -163,7 +163,7 @@ def fewer(small, tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("stage", "module", "function"),
-    [("ingest", build_work, "build_family"), ("build", discover_work, "discover_family")],
+    [("ingest", build_work, "build_families"), ("build", discover_work, "discover_families")],
 )
 def test_others_can_write_while_a_family_is_worked_on(
     small, fewer, tmp_path, monkeypatch, stage, module, function
@@ -179,7 +179,7 @@ def test_others_can_write_while_a_family_is_worked_on(
         return work(task)
 
     monkeypatch.setattr(bulk, "_MOST_SECONDS", 0)
-    monkeypatch.setattr(segments, "_BATCH_NOTES", 1)
+    monkeypatch.setattr(batches, "batches", lambda families, *_: ([family] for family in families))
     with monkeypatch.context() as patch:
         patch.setattr(module, function, overtaken)
         warehouse.discover()

@@ -6,6 +6,7 @@ use and for training.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +20,16 @@ from patstore.features.piece.roles import INSIDE, figure_roles
 from patstore.learning.model import Model
 from patstore.learning.pieces import PieceModel
 from patstore.mining.figures import MOST_NOTES, Windows
+from patstore.music.frames import columns_of
 from patstore.music.texture.classes import class_means, spread
+from patstore.music.texture.lines import Lines
 from patstore.music.texture.paths import distinct_melodies, path_ends, runs
 
 _MOST_MATCHES, _NOTES_A_MATCH = 200, 40  # An anchor keeps so many, or in a long piece one for so many notes.
 _LEAST_ANCHORS, _NOTES_AN_ANCHOR = 24, 3  # A short piece needs few.
 _ALLOWED, _ALLOWED_A_NOTE, _IN_BACKGROUND = 0.6, 0.42, 0.25
 _LIKELY = 0.3
+_SHAPE = [f"figure_{name}" for name in ("span", "unevenness", "leap", "repeats", "steps")]
 _UNDER_A_CHORD = 1.0  # What such a note's roles lose in log-odds.
 
 
@@ -34,6 +38,7 @@ class Matches(NamedTuple):
 
     anchor: np.ndarray  # Its place among the candidates.
     paths: np.ndarray
+    weights: np.ndarray
     inputs: np.ndarray
 
 
@@ -98,59 +103,75 @@ class Candidates:
         melodies, melody = distinct_melodies(texture, np.vstack([templates, paths]))
         vectors = encoder.embed(melodies)
         likeness = np.einsum("ij,ij->i", vectors[melody[len(templates) :]], vectors[melody[owner]]).round(4)
-        shape = self.features.select(
-            f"figure_{name}" for name in ("span", "unevenness", "leap", "repeats", "steps")
-        )
-        of_anchor = np.column_stack([significance, shape.to_numpy()])[anchors[owner]]
+        shape = columns_of(self.features, _SHAPE)
+        of_anchor = np.column_stack([significance, shape])[anchors[owner]]
         inputs = np.column_stack(
             [measures, rival_measures(measures, costs, weights, owner), likeness, of_anchor]
         )
-        return Matches(anchors[owner], paths, inputs.astype(np.float32))
+        return Matches(anchors[owner], paths, weights, inputs.astype(np.float32))
 
     def clusters(self, matches: Matches, chances: np.ndarray) -> Clusters:
         """`chances` are those of each match being an occurrence of its anchor's motif."""
-        lines, texture = self.windows.lines, self.windows.lines.texture
-        members, rows = [], []
-        weights = lines.on_every_note(lines.weight)[matches.paths.max(axis=1)]
-        first, last = path_ends(matches.paths)
-        for own in np.split(np.arange(len(chances)), np.flatnonzero(np.diff(matches.anchor)) + 1):
-            order = own[np.argsort(-chances[own], kind="stable")]
-            kept = order[apart(matches.paths[order], texture)]
-            if len(kept := kept[: max(2, np.count_nonzero(chances[kept] >= _LIKELY))]) < 2:
-                continue
-            chance, size = chances[kept], (matches.paths[kept[0]] >= 0).sum()
-            earliest = first[kept[chance >= min(0.5, chance[0])]]
-            slices, elapsed = texture.slices_before[earliest].min(), texture.elapsed[earliest].min()
-            starts = texture.onset[first[kept]]
-            spacing = np.sort(np.diff(np.sort(starts)) / ((texture.onset[last[kept]] - starts).mean() + 1))
-            expected, doubtful = weights[kept] @ chance, chances[own][chances[own] < _LIKELY].sum()
-            counts = [
-                size,
-                len(kept),
-                weights[kept].sum(),
-                expected,
-                expected * size / lines.weight.sum(),
-                1 + doubtful,
-            ]
-            places = [1 + slices, 1 + elapsed / texture.unit / 8, min(spacing[len(spacing) // 2] + 0.1, 64)]
-            shares = [
-                chance.mean(),
-                chance[0],
-                chance.sum() / chances[own].sum(),
-                (spacing < 3).mean(),
-                np.exp(-slices / 3),
-            ]
-            members.append(kept)
-            rows.append([*np.log2(counts + places), *shares])
+        texture, members = self.windows.lines.texture, []
+        opens = np.diff(matches.anchor, prepend=-1) != 0
+        owner, bounds = opens.cumsum() - 1, [*np.flatnonzero(opens).tolist(), len(chances)]
+        order = np.lexsort((-chances, owner))
+        for start, stop in pairwise(bounds):
+            kept = order[start:stop][apart(matches.paths[order[start:stop]], texture)]
+            if len(kept) > 1:
+                members.append(kept[: max(2, np.count_nonzero(chances[kept] >= _LIKELY))])
         if not members:
             return Clusters(matches.anchor[:0], matches.inputs[:0], matches.anchor[:0], matches.paths[:0])
-        kept, cluster = (
-            np.concatenate(members),
-            np.repeat(np.arange(len(members)), [len(each) for each in members]),
+        kept, sizes = np.concatenate(members), np.array([len(each) for each in members])
+        cluster, best = np.repeat(np.arange(len(sizes)), sizes), kept[sizes.cumsum() - sizes]
+        offered, doubtful = (
+            np.bincount(owner, each)[owner[best]] for each in (chances, chances * (chances < _LIKELY))
         )
-        means = class_means(cluster, matches.inputs[kept], weights[kept] * chances[kept])
-        anchors = matches.anchor[[each[0] for each in members]]
-        return Clusters(anchors, np.hstack([rows, means], dtype=np.float32), cluster, matches.paths[kept])
+        paths, weights = matches.paths[kept], matches.weights[kept]
+        own = _cluster_measures(self.windows.lines, cluster, paths, weights, chances[kept], offered, doubtful)
+        means = class_means(cluster, matches.inputs[kept], weights * chances[kept])
+        return Clusters(matches.anchor[best], np.hstack([own, means], dtype=np.float32), cluster, paths)
+
+
+def _cluster_measures(
+    lines: Lines,
+    cluster: np.ndarray,
+    paths: np.ndarray,
+    weights: np.ndarray,
+    chances: np.ndarray,
+    offered: np.ndarray,
+    doubtful: np.ndarray,
+) -> np.ndarray:
+    """A row a cluster, from a row an occurrence, the likeliest first.
+
+    `offered` sums the chances of all its anchor's matches, and `doubtful` those of the unlikely ones.
+    """
+    texture, (first, last), count = lines.texture, path_ends(paths), np.bincount(cluster)
+    best = count.cumsum() - count
+    size, is_sure = (paths[best] >= 0).sum(axis=1), chances >= np.minimum(0.5, chances[best])[cluster]
+    slices, elapsed = (
+        np.minimum.reduceat(np.where(is_sure, each[first], np.inf), best)
+        for each in (texture.slices_before, texture.elapsed)
+    )
+    starts = texture.onset[first]
+    length = np.bincount(cluster, texture.onset[last] - starts) / count + 1
+    # Each cluster's times from one start to the next, in order. Its first occurrence has none, and goes last.
+    spacing = np.diff(starts[np.lexsort((starts, cluster))], prepend=0) / length[cluster]
+    spacing[best] = np.inf
+    usual = spacing[np.lexsort((spacing, cluster))][best + (count - 1) // 2]
+    total, expected = np.bincount(cluster, chances), np.bincount(cluster, weights * chances)
+    counts = [
+        size,
+        count,
+        np.bincount(cluster, weights),
+        expected,
+        expected * size / lines.weight.sum(),
+        1 + doubtful,
+    ]
+    places = [1 + slices, 1 + elapsed / texture.unit / 8, np.minimum(usual + 0.1, 64)]
+    close = np.bincount(cluster, spacing < 3) / (count - 1)
+    shares = [total / count, chances[best], total / offered, close, np.exp(-slices / 3)]
+    return np.vstack([np.log2(counts + places), shares]).T
 
 
 def chances_of(log_odds: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from patstore.discovery.piece.returns import Occurrence
 from patstore.music.passages import Passages
 from patstore.music.texture.lines import Lines
 from patstore.music.texture.notes import TICKS
-from patstore.music.texture.paths import as_passages, form_of, padded, shared_notes, sounds_of
+from patstore.music.texture.paths import form_of, padded, passages_of, shared_notes, sounds_of
 
 _COMPARED_NOTES = 500  # Of a section, for its cohesion.
 _MOST_OCCURRENCES = 2000  # By which two patterns are compared.
@@ -73,10 +73,11 @@ class Listing:
         return [found[at] for at in apart(padded([each.notes for each in found]), self._lines.texture)]
 
     def _leading(self, occurrence: Occurrence) -> Occurrence:
-        if not self._lines.texture.around.doubled_above[occurrence.notes].all():
+        texture = self._lines.texture
+        if texture.is_monophonic or not texture.around.doubled_above[occurrence.notes].all():
             return occurrence
         for octaves in (36, 24, 12):
-            low, high = self._lines.texture.beside(occurrence.notes, octaves)
+            low, high = texture.beside(occurrence.notes, octaves)
             if (high > low).all():
                 return occurrence._replace(notes=high - 1)
         return occurrence
@@ -84,7 +85,7 @@ class Listing:
     def _whole(self, occurrence: Occurrence) -> Occurrence | None:
         """One that lies in a line has the ornaments between its notes. Among very many others, it isn't heard."""
         lines, rows = self._lines, self._lines.row[occurrence.notes]
-        if rows.min() < 0 or np.ptp(lines.line[rows]):
+        if not lines.holds(occurrence.notes):
             return occurrence
         spread = (rows[-1] - rows[0]) / (len(rows) - 1)
         if spread <= _ORNAMENTED:
@@ -95,7 +96,7 @@ class Listing:
         lines, seen, repeats = self._lines, set(), []
         for notes, transformation in occurrences:
             rows = lines.row[notes]
-            if len(rows) < COMPLETE_FROM or rows[0] < 0 or (np.diff(rows) != 1).any():
+            if len(rows) < COMPLETE_FROM or rows[0] < 0 or (rows[1:] - rows[:-1] != 1).any():
                 continue
             if (figure := lines.exact.figure(rows[0], rows[-1])) not in seen:
                 seen.add(figure)
@@ -109,7 +110,9 @@ class Listing:
     def _undone(self, occurrences: list[Occurrence]) -> Passages:
         notes = [notes[:: -1 if how == "retrograde" else 1][:_COMPARED_NOTES] for notes, how in occurrences]
         texture = self._lines.texture
-        passages = as_passages(texture, padded(notes))
+        passages = passages_of(texture, np.concatenate(notes), np.array([len(each) for each in notes]))
+        if not any(how for _, how in occurrences):
+            return passages
         how = np.repeat([each.transformation or "" for each in occurrences], [len(each) for each in notes])
         gap = passages.gap * np.select([how == "augmented", how == "diminished"], [0.5, 2], 1)
         # Backwards, a note keeps the time that follows it.

@@ -44,7 +44,7 @@ def piece_patterns(
         *np.array([(one.first, one.last) for one in themes], int).reshape(-1, 2).T
     )
     factors = np.exp(taste[heads]) * [
-        _reach(lines, one.first, one.last, settings.tolerance) for one in themes
+        _reach(lines, one.first, one.last, settings.tolerance, one.paths) for one in themes
     ]
     list_themes(lines, themes, factors, listing, settings)
 
@@ -116,12 +116,13 @@ def _one_melody(texture: Texture, paths: np.ndarray, encoder: Model) -> list[Occ
     return [Occurrence(path[path >= 0]) for path in paths[is_alike]]
 
 
-def _reach(lines: Lines, first: int, last: int, tolerance: float) -> float:
+def _reach(lines: Lines, first: int, last: int, tolerance: float, paths: np.ndarray | None = None) -> float:
     """Among several pieces, how widely a passage is shared. Only close returns count, and only past chance."""
     if (pieces := lines.texture.piece[-1] + 1) == 1:
         return 1.0
-    if lines.bits(first, last) < 2 * np.log2(len(lines)):
+    if lines.bits(first, last) < 2 * lines.place_bits:
         return 0.0
-    paths, _ = plain_returns(lines, first, last, tolerance)
+    if paths is None:
+        paths, _ = plain_returns(lines, first, last, tolerance)
     having = len(set(lines.texture.piece[paths.max(axis=1)].tolist()))
     return (having / pieces) ** 0.5 * (having > 1)

@@ -5,7 +5,7 @@ import numpy as np
 from patstore.alignment.statements import apart
 from patstore.discovery.piece.clusters import Clusters
 from patstore.music.texture.notes import Texture
-from patstore.music.texture.paths import incidence, shared_notes, sounds_of
+from patstore.music.texture.paths import shared_by_groups, shared_notes, sounds_of
 
 _SUPPORT = 0.5  # The share of its worth that a cluster has only if others are like it.
 # A long cluster overlaps some pattern more easily than a short one fits its own, so the classifier overrates it.
@@ -20,8 +20,7 @@ class Ranking:
 
     def __init__(self, texture: Texture, clusters: Clusters, worth: np.ndarray) -> None:
         self._texture, self._clusters = texture, clusters
-        covered = incidence(sounds_of(texture, clusters.paths), len(texture), clusters.cluster)
-        self._shared = (covered @ covered.T).toarray()
+        self._shared = shared_by_groups(sounds_of(texture, clusters.paths), clusters.cluster)
         self._size = size = self._shared.diagonal()
         self._likeness = 2 * self._shared / (size[:, None] + size)
         support = self._likeness**2 @ worth
@@ -44,7 +43,8 @@ class Ranking:
         rows = np.flatnonzero(votes[self._clusters.cluster])
         cluster, paths = self._clusters.cluster[rows], self._clusters.paths[rows]
         (one, other, shared), size = shared_notes(paths, paths), (paths >= 0).sum(axis=1)
-        versions, version = np.unique(cluster, return_inverse=True)
+        versions = np.flatnonzero(votes)
+        version = versions.searchsorted(cluster)
         nearest = np.zeros((len(rows), len(versions)))
         np.maximum.at(
             nearest.ravel(), one * len(versions) + version[other], 2 * shared / (size[one] + size[other])

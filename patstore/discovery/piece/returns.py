@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from patstore.alignment.statements import TRANSFORMATIONS, Template, apart, find_statements
@@ -26,9 +27,11 @@ def plain_returns(lines: Lines, first: int, last: int, tolerance: float) -> tupl
     """The paths of a range of rows and of its returns, the closest first, and their costs a note."""
     size = last - first + 1
     paths, costs = _heard(lines, Template.of(lines, first, last), tolerance * (size - _EXACT_NOTES))
-    kept = np.flatnonzero((_evidence(lines, first, last, costs) > 0) | (costs < _NEARLY_EXACT * size))
-    kept = kept[apart(paths[kept], lines.texture)]
-    return paths[kept], costs[kept] / size
+    if len(costs) > 1 or costs.any():  # Most passages are found only where they stand.
+        kept = ((_evidence(lines, first, last, costs) > 0) | (costs < _NEARLY_EXACT * size)).nonzero()[0]
+        kept = kept[apart(paths[kept], lines.texture)]
+        paths, costs = paths[kept], costs[kept]
+    return paths, costs / size
 
 
 def transformed_returns(
@@ -43,6 +46,8 @@ def transformed_returns(
     for how in TRANSFORMATIONS:
         changed = template.transformed(how)
         paths, costs = _heard(lines, changed, tolerance * (size - _EXACT_IF_TRANSFORMED))
+        if not len(costs):
+            continue
         # Scales and broken chords are as common upside down, so the notes that are found must be surprising too.
         starts, ends = (lines.row[notes] for notes in path_ends(paths))
         in_line = (starts >= 0) & (ends >= 0) & (lines.line[starts] == lines.line[ends])
@@ -58,21 +63,60 @@ def transformed_returns(
 def _heard(lines: Lines, template: Template, allowed: float) -> tuple[np.ndarray, np.ndarray]:
     """The matcher's paths and costs, with the notes' lengths considered."""
     paths, costs = find_statements(lines, template, allowed + _RETIMED_HEAD)
-    # An entry's first note is often longer or shorter, so the matcher lacks it.
-    second = lines.row[paths[:, 1]]
-    retimed = (paths[:, 0] < 0) & (paths[:, 1] >= 0) & (second > lines.first[second])
-    retimed &= np.abs(lines.interval[second - 1] - template.pitch[1] + template.pitch[0]) <= 2
-    retimed &= lines.gap[second - 1] <= 2 * template.time[1]
-    paths[retimed, 0] = lines.note[second[retimed] - 1]
-    # Any slow melody can be picked out of a quick accompaniment.
-    is_short = (paths >= 0) & (2 * (lines.texture.end - lines.texture.onset)[paths] < template.duration)
-    costs = costs - _RETIMED_HEAD * retimed + _TOO_SHORT * is_short[:, 1:-1].sum(axis=1)
-    kept = np.flatnonzero(costs <= allowed + 1e-9)
-    kept = kept[costs[kept].round(6).argsort(kind="stable")]
-    return paths[kept], costs[kept]
+    texture = lines.texture
+    if _adjust(
+        paths,
+        costs,
+        *template,
+        texture.onset,
+        texture.end,
+        lines.row,
+        lines.note,
+        lines.first,
+        lines.interval,
+        lines.gap,
+        allowed,
+    ):
+        kept = (costs <= allowed + 1e-9).nonzero()[0]
+        kept = kept[costs[kept].round(6).argsort(kind="stable")]
+        return paths[kept], costs[kept]
+    return paths, costs
+
+
+@numba.njit(cache=True)
+def _adjust(
+    paths: np.ndarray,
+    costs: np.ndarray,
+    time: np.ndarray,
+    pitch: np.ndarray,
+    duration: np.ndarray,
+    onset: np.ndarray,
+    end: np.ndarray,
+    row: np.ndarray,
+    note: np.ndarray,
+    line_start: np.ndarray,
+    interval: np.ndarray,
+    gap: np.ndarray,
+    allowed: float,
+) -> bool:
+    """In place. Says whether any cost has changed, or is too high."""
+    changed = False
+    for at in range(len(paths)):
+        path, cost, second, short = paths[at], costs[at], row[paths[at, 1]], 0
+        # An entry's first note is often longer or shorter, so the matcher lacks it.
+        if path[0] < 0 and path[1] >= 0 and second > line_start[second]:
+            is_near = abs(interval[second - 1] - pitch[1] + pitch[0]) <= 2
+            if is_near and gap[second - 1] <= 2 * time[1]:
+                path[0], cost = note[second - 1], cost - _RETIMED_HEAD
+        # Any slow melody can be picked out of a quick accompaniment.
+        for place in range(1, len(path) - 1):
+            short += path[place] >= 0 and 2 * (end[path[place]] - onset[path[place]]) < duration[place]
+        cost += _TOO_SHORT * short
+        changed, costs[at] = changed or cost != costs[at] or cost > allowed, cost
+    return changed
 
 
 def _evidence(lines: Lines, first: int, last: int, costs: np.ndarray) -> np.ndarray:
     """In bits: the figure's surprise in its piece, less each match's faults and the places that were tried."""
     bits = lines.bits(first, last)
-    return bits - _BITS_A_COST * costs * max(bits / (last - first + 1), _LEAST_BITS) - np.log2(len(lines))
+    return bits - _BITS_A_COST * costs * max(bits / (last - first + 1), _LEAST_BITS) - lines.place_bits

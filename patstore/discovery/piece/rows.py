@@ -23,12 +23,12 @@ _FACTS |= {"transformation": pl.String, "transposition": pl.Int32, "note_ids": p
 def pattern_rows(lines: Lines, patterns: list[Pattern], encoder: Model) -> pl.DataFrame:
     """The columns of `MOTIFS`, and those that only pieces' patterns bring with them."""
     texture, places, rows = lines.texture, _Places(lines), []
-    note_ids, names = texture.frame["note_id"].to_numpy(), texture.frame["note_name"]
+    note_ids, names = texture.frame["note_id"].to_numpy(), texture.frame["note_name"].to_list()
     for rank, pattern in enumerate(patterns, 1):
         vectors, prototype = encoder.embed(pattern.melodies), _prototype(lines, pattern)
         distances = np.linalg.norm(vectors - vectors[prototype], axis=1).round(4)
         own = pattern.occurrences[prototype].notes
-        facts, seen = (pattern.kind, passage_name(names.gather(own).to_list()), pattern.cohesion), set()
+        facts, seen = (pattern.kind, passage_name([names[note] for note in own]), pattern.cohesion), set()
         for at in dict.fromkeys([prototype, *range(len(vectors))]):
             notes, how = pattern.occurrences[at]
             if (span := places.span(notes)) not in seen:  # A mark knows an occurrence by its span.
@@ -52,9 +52,8 @@ def _prototype(lines: Lines, pattern: Pattern) -> int:
         if not how:
             forms[at] = {"motif": form_of(texture, notes), "theme": len(notes)}.get(pattern.kind)
     counts = Counter(forms.values())
-    rows = [lines.row[notes] for notes, _ in pattern.occurrences]
     # Pages and search take a prototype by its span, so one that lies in a line comes first.
-    strays = [pattern.kind != "section" and (each.min() < 0 or np.ptp(lines.line[each]) > 0) for each in rows]
+    strays = [pattern.kind != "section" and not lines.holds(notes) for notes, _ in pattern.occurrences]
     return min(forms, key=lambda at: (strays[at], -counts[forms[at]], pattern.occurrences[at].notes[0]))
 
 
@@ -62,8 +61,7 @@ class _Places:
     def __init__(self, lines: Lines) -> None:
         self.texture = texture = lines.texture
         self.in_melody = lines.row >= 0
-        self.part, self.index = (texture.frame[name].to_numpy() for name in ("part", "note_index"))
-        self.song_ids = texture.frame["song_id"]
+        self.part, self.song_ids = texture.frame["part"].to_numpy(), texture.song_ids.to_list()
         melodic = np.flatnonzero(self.in_melody)
         self.melodies = [melodic[texture.voice[melodic] == voice] for voice in range(texture.voice.max() + 1)]
 
@@ -72,18 +70,21 @@ class _Places:
         voices, onset = self.texture.voice[notes], self.texture.onset
         voice = np.bincount(voices, 1 + self.in_melody[notes]).argmax()
         melody = self.melodies[voice]
+        own = notes[voices == voice]
         first, last = (
-            np.searchsorted(onset[melody], onset[notes[voices == voice][[0, -1]]], "right") - 1
-        ).clip(0)
+            max(int(onset[melody].searchsorted(onset[own[end]], "right")) - 1, 0) for end in (0, -1)
+        )
         last = min(max(last, first + 1), len(melody) - 1)
-        ends = sorted(int(self.index[melody[end]]) for end in (max(min(first, last - 1), 0), last))
-        return self.song_ids[int(melody[0])], ends[0], ends[1]
+        ends = sorted(int(self.texture.index[melody[end]]) for end in (max(min(first, last - 1), 0), last))
+        return self.song_ids[voice], ends[0], ends[1]
 
     def with_the_rest(self, notes: np.ndarray, kind: str) -> np.ndarray:
         """A section has all that sounds in it, and a theme its doublings. A motif has those of other instruments."""
         texture = self.texture
         if kind == "section":
             return texture.between(texture.onset[notes[0]], texture.onset[notes[-1]] + 4)
+        if texture.is_monophonic:
+            return notes
         found = [notes]
         for octaves in _OCTAVES:
             low, high = texture.beside(notes, octaves)

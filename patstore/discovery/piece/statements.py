@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from patstore.config.settings import PieceSettings
@@ -78,11 +79,11 @@ def _matched(
         if (
             last - first + 1 < _LEAST_NOTES
             or span < _LEAST_UNITS * lines.texture.unit
-            or _is_ostinato(lines, first, last)
+            or _is_ostinato(lines.pitch, lines.gap, first, last, lines.last[first] + 1)
         ):
             continue
         paths, costs = plain_returns(lines, first, last, tolerance)
-        if bits * (len(paths) - 1) < 2 * np.log2(len(lines)):  # Any two places might have matched.
+        if bits * (len(paths) - 1) < 2 * lines.place_bits:  # Any two places might have matched.
             continue
         moves = np.diff(lines.texture.pitch[paths])
         is_kept = (
@@ -98,27 +99,34 @@ def _matched(
             waiting.append(cut)
 
 
-def _is_ostinato(lines: Lines, first: int, last: int) -> bool:
+@numba.njit(cache=True)
+def _is_ostinato(pitch: np.ndarray, gap: np.ndarray, first: int, last: int, line_stop: int) -> bool:
     """Whether it keeps to two notes, is three turns or more of one figure, or starts again before its end."""
-    size = last - first + 1
-    pitch, gap = (
-        each[first : min(last + size, lines.last[first] + 1)].tolist() for each in (lines.pitch, lines.gap)
-    )
-    if len({each % 12 for each in pitch[:size]}) < 3:
-        return True
+    size, seen, names = last - first + 1, 0, 0
+    for row in range(first, last + 1):
+        name = 1 << pitch[row] % 12
+        seen, names = seen | name, names + (not seen & name)
     for turn in range(1, size - 1):
-        kept = size - turn if 3 * turn <= size else size
-        if pitch[turn : turn + kept] == pitch[:kept] and gap[turn : turn + kept - 1] == gap[: kept - 1]:
-            return True
-    return False
+        stop, row = first + (size - turn if 3 * turn <= size else size), first
+        if stop + turn <= line_stop:
+            while (
+                row < stop
+                and pitch[row] == pitch[row + turn]
+                and (row == stop - 1 or gap[row] == gap[row + turn])
+            ):
+                row += 1
+            if row == stop:
+                return True
+    return names < 3
 
 
 def _goes_on(texture: Texture, paths: np.ndarray, span: int) -> np.ndarray:
     """For each statement but the first, whether it follows straight on the one before, in its voice or register."""
     start, end = path_ends(paths)
+    voice, pitch = texture.voice[start], texture.pitch[end]
     is_soon = texture.onset[start[1:]] - texture.onset[end[:-1]] <= 0.6 * span
-    in_voice = (np.diff(texture.voice[start]) == 0) & texture.voice.any()
-    return is_soon & (in_voice | (np.abs(np.diff(texture.pitch[end])) <= 4))
+    in_voice = (voice[1:] == voice[:-1]) & texture.voice.any()
+    return is_soon & (in_voice | (np.abs(pitch[1:] - pitch[:-1]) <= 4))
 
 
 def _completeness(

@@ -3,10 +3,11 @@
 A segment has the mean over all the runs of its figure. One of more than 24 notes is described by its first 24.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from patstore.features.catalog import Feature
 from patstore.features.piece.notes import lateness
@@ -61,14 +62,21 @@ CATALOG = [
 ]
 
 
-def piece_features(windows: Windows, segments: pl.DataFrame) -> pl.DataFrame:
-    values = np.zeros((segments.height, len(CATALOG)), np.float32)
+def piece_features(pieces: Sequence[tuple[Windows, pl.DataFrame]]) -> pl.DataFrame:
+    """For the segments of each piece in turn."""
+    values = np.hstack([_values(windows, segments) for windows, segments in pieces])
+    frame = pl.DataFrame(pa.record_batch(list(values), names=[feature.name for feature in CATALOG]))
+    return frame.insert_column(0, pl.concat(segments["segment_id"] for _, segments in pieces))
+
+
+def _values(windows: Windows, segments: pl.DataFrame) -> np.ndarray:
+    """A row a feature."""
+    values = np.zeros((len(CATALOG), segments.height), np.float32)
     if len(windows.first):
         wanted = windows.figure[windows.of_rows(*windows.lines.rows_of(segments))]
-        for column, measure in enumerate(_measures(windows)):
-            values[:, column] = class_means(windows.figure, measure[:, None], windows.weight)[wanted, 0]
-    frame = pl.DataFrame(values, [feature.name for feature in CATALOG], orient="row")
-    return frame.insert_column(0, segments["segment_id"])
+        for row, measure in zip(values, _measures(windows), strict=True):
+            row[:] = class_means(windows.figure, measure[:, None], windows.weight)[wanted, 0]
+    return values
 
 
 def _measures(windows: Windows) -> Iterator[np.ndarray]:

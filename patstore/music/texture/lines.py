@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from patstore.music.frames import MAX_NOTES, SPAN, song_numbers
 from patstore.music.melodies import diatonic_steps, positions
 from patstore.music.ngrams import NgramHash, numbered
 from patstore.music.passages import Figures
+from patstore.music.texture.classes import classes_of
 from patstore.music.texture.notes import TICKS, Texture
 
 VIEWPOINTS = ("steps", "contour", "rhythm")  # Each has the rhythm, with ever less of the intervals.
@@ -25,7 +27,7 @@ class Lines:
         """From rows of `piece_notes`."""
         self.texture = texture = Texture(notes)
         line = 2 * texture.voice + texture.around.hidden.astype(np.int64)
-        melodic = np.flatnonzero(texture.frame["note_index"].is_not_null().to_numpy())
+        melodic = np.flatnonzero(texture.index >= 0)
         # On the grid, a performance's spread chord has several notes of one melody. The top one stays.
         place = texture.voice * len(texture.times) + texture.slice
         melodic = np.sort(melodic[::-1][np.unique(place[melodic[::-1]], return_index=True)[1]])
@@ -34,6 +36,7 @@ class Lines:
         self.row[self.note] = self.rows = np.arange(len(self.note))
         by_place = melodic[np.argsort(place[melodic])]
         self._row_above = self.row[by_place[(np.searchsorted(place[by_place], place, "right") - 1).clip(0)]]
+        self.place_bits = np.log2(max(len(self), 1))  # What it takes to say where a passage is.
         bounds = np.append(np.flatnonzero(np.diff(line[self.note], prepend=-1)), len(self))
         self.line, before, after = positions(bounds)
         self.first, self.last = self.rows - before, self.rows + after  # Of its line.
@@ -61,7 +64,9 @@ class Lines:
 
     def classes(self, viewpoint: str, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """Numbers from 0, which the ranges of rows that have the same moves share."""
-        return self._hashes[viewpoint].classes(first.clip(0), last.clip(max=len(self)) - 1)
+        return classes_of(
+            self._hashes[viewpoint].hashes(np.maximum(first, 0), np.minimum(last, len(self)) - 1)
+        )
 
     def windows(self, least: int, most: int) -> tuple[np.ndarray, np.ndarray]:
         """The first and last rows of every run of so many notes."""
@@ -104,24 +109,32 @@ class Lines:
         """How surprising a range of rows is in its piece, or each of several."""
         return self._surprise[last] - self._surprise[first]
 
-    def rows_of(self, spans: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """For each span of a stored melody, its first and last row in the line that its first note is in."""
-        rows = self.texture.frame.select("song_id", "note_index").with_columns(row=self._row_above)
+    def notes_of(self, spans: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the last note of each span of a stored melody."""
+        texture = self.texture
+        melodic = np.flatnonzero(texture.index >= 0)
+        keys = texture.voice[melodic] * MAX_NOTES + texture.index[melodic]
+        order, start = np.argsort(keys), song_numbers(spans["song_id"], texture.song_ids) * MAX_NOTES
         first, last = (
-            spans.join(
-                rows, left_on=["song_id", end], right_on=["song_id", "note_index"], maintain_order="left"
-            )["row"]
-            .to_numpy()
-            .astype(np.int64)
+            melodic[order[np.searchsorted(keys[order], start + spans[end].to_numpy())]]
             for end in ("first_note", "last_note")
         )
+        return first, last
+
+    def rows_of(self, spans: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """For each span, its first and last row in the line that its first note is in."""
+        first, last = (self._row_above[notes] for notes in self.notes_of(spans))
         place = self.line * (self.onset.max() + 1) + self.onset
         ending = np.searchsorted(place, place[first] + self.onset[last] - self.onset[first], "right") - 1
         return first, ending
 
     def spans_of(self, first: np.ndarray, last: np.ndarray) -> pl.DataFrame:
         """The reverse."""
-        frame = self.texture.frame
-        return frame.select("song_id", first_note="note_index")[self.note[first]].with_columns(
-            last_note=frame["note_index"].gather(self.note[last])
-        )
+        texture, start, end = self.texture, self.note[first], self.note[last]
+        columns = texture.song_ids.gather(texture.voice[start]), texture.index[start], texture.index[end]
+        return pl.DataFrame(dict(zip(SPAN, columns, strict=True)))
+
+    def holds(self, notes: np.ndarray) -> bool:
+        """Whether the notes all lie in one line."""
+        rows = self.row[notes].tolist()
+        return min(rows) >= 0 and max(rows) <= self.last[min(rows)]

@@ -39,20 +39,32 @@ class Texture:
     """
 
     def __init__(self, notes: pl.DataFrame) -> None:
-        pieces = sorted(notes.sort("note_id").partition_by("piece_id"), key=_content)
-        self.frame = pl.concat(pieces)
-        self.piece = np.repeat(np.arange(len(pieces)), [piece.height for piece in pieces])
-        times = [_ticks(piece) for piece in pieces]
+        owner = _numbered_as_met(notes["piece_id"])
+        onset, duration, pitch = (notes[name].to_numpy() for name in ("onset", "duration", "pitch"))
+        by_id = np.lexsort((notes["note_id"].to_numpy(), owner))
+        pieces = sorted(
+            np.split(by_id, np.cumsum(np.bincount(owner))[:-1]),
+            key=lambda rows: (-len(rows), (pitch[rows] - pitch[rows[0]]).tobytes(), onset[rows].tobytes()),
+        )
+        self.piece = np.repeat(np.arange(len(pieces)), [len(rows) for rows in pieces])
+        times = [_ticks(onset[rows], duration[rows]) for rows in pieces]
         lengths = [(end.max() // _BETWEEN_PIECES + 2) * _BETWEEN_PIECES for _, end in times]
         delay = np.cumsum([0, *lengths])[self.piece]
         self.onset, self.end = (np.concatenate(each) + delay for each in zip(*times, strict=True))
-        self.pitch = self.frame["pitch"].to_numpy().astype(np.int64)
-        order = np.lexsort((self.pitch, self.onset))  # A performance's order can change on the grid.
-        self.frame = self.frame[order]
-        self.onset, self.end, self.pitch = self.onset[order], self.end[order], self.pitch[order]
-        voice = self.frame["song_id"].rank("dense").to_numpy().astype(np.int64) - 1
-        self.voice = numbered(np.unique(voice, return_index=True)[1])[voice]
+        rows = np.concatenate(pieces)
+        order = np.lexsort((pitch[rows], self.onset))  # A performance's order can change on the grid.
+        self.frame = notes[rows[order]]
+        self.onset, self.end, self.pitch = (
+            self.onset[order],
+            self.end[order],
+            pitch[rows[order]].astype(np.int64),
+        )
+        self.voice = _numbered_as_met(self.frame["song_id"])
+        self.song_ids = self.frame["song_id"].gather(np.unique(self.voice, return_index=True)[1])  # By voice.
+        # In its stored melody, or -1.
+        self.index = np.nan_to_num(self.frame["note_index"].to_numpy(), nan=-1).astype(np.int32)
         self.times, self.slice = np.unique(self.onset, return_inverse=True)
+        self.is_monophonic = len(self.times) == len(self)  # No two notes start together.
         self.slice_bounds = np.append(np.searchsorted(self.onset, self.times), len(self))
         self.sound = numbered(
             self.slice * 12 + (self.pitch - self.pitch[0]) % 12
@@ -95,16 +107,16 @@ class Texture:
         return strength
 
 
-def _content(piece: pl.DataFrame) -> tuple[int, bytes, bytes]:
-    pitch = piece["pitch"].to_numpy()
-    return -piece.height, (pitch - pitch[0]).tobytes(), piece["onset"].to_numpy().tobytes()
+def _numbered_as_met(names: pl.Series) -> np.ndarray:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names.to_list()])
 
 
-def _ticks(piece: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _ticks(quarters: np.ndarray, duration: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Onsets and ends. Those of a performance, which lie on no grid, are moved to one."""
     onset, length = (
-        np.rint(piece[name].fill_null(1).to_numpy() * TICKS).astype(np.int64)
-        for name in ("onset", "duration")
+        np.rint(each * TICKS).astype(np.int64)
+        for each in (quarters, np.where(np.isnan(duration), 1, duration))
     )
     if (np.diff(np.unique(onset)) % (_GRID // 4) > 0).sum() > len(np.unique(onset)) / 2:
         onset = (onset + _GRID // 2) // _GRID * _GRID

@@ -9,16 +9,17 @@ import polars as pl
 from patstore.config.settings import Recipe
 from patstore.errors import InputError, RecipeError
 from patstore.features import custom
-from patstore.features.building import CATALOGS, compute
+from patstore.features.building import CATALOGS, compute, windows_of
 from patstore.features.catalog import BUILT_IN_SETS, CONTENT, PIECE_SET, FeatureSet
 from patstore.mining.candidates import find_candidates
 from patstore.mining.figures import Windows
-from patstore.music.frames import SPAN, with_segment_ids
+from patstore.music.frames import SPAN, by_family, of_families, with_segment_ids
 from patstore.music.texture.lines import Lines
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
+from patstore.stages.batches import names_in, shared_out
 from patstore.stages.build.stage import build, require_buildable
-from patstore.stages.build.work import LIGHT_NOTES, query_set
+from patstore.stages.build.work import is_light, query_set
 from patstore.stages.group import group_songs
 from patstore.stages.passages import checked_passages
 from patstore.store.connection import Connection, Store
@@ -31,7 +32,13 @@ from patstore.store.derived.on_demand import (
     read_song_notes,
     scratch_copy,
 )
-from patstore.store.derived.segments import by_family, read_notes, read_pieces, read_segments, with_features
+from patstore.store.derived.segments import (
+    read_notes,
+    read_piece_notes,
+    read_pieces,
+    read_segments,
+    with_features,
+)
 from patstore.store.staleness import Family, backlog, pending_grouping, stored_families
 
 _SEGMENT = ("segment_id", *SPAN)
@@ -151,14 +158,24 @@ class _Request:
     def _built_in(self, feature_set: FeatureSet, passages: pl.DataFrame) -> list[pl.DataFrame]:
         if feature_set.name == "paper":  # It reads only a passage's own song.
             notes = read_song_notes(self.connection, passages["song_id"].unique())
-            return [compute(feature_set, notes, passages.select(_SEGMENT))]
-        tasks = self._by_family(passages)
-        light = sum(family.note_count + 300 for family in tasks) < LIGHT_NOTES
-        pieces = read_pieces(self.connection, [family.name for family in tasks if feature_set == PIECE_SET])
-        whole = ((*task, pieces.get(family.name)) for family, task in tasks.items())
+            return [compute(feature_set, notes, passages.select(_SEGMENT), {})]
+        families = [self.families[name] for name in sorted(passages["family"].unique())]
+        require_buildable(families, self.recipe)
+        shares = [share for batch in shared_out(families) for share in batch]
+        names = names_in(shares)
+        frames = (
+            read_notes(self.connection, names),
+            passages.select("family", *_SEGMENT),
+            read_piece_notes(self.connection, names if feature_set == PIECE_SET else []),
+        )
+        tasks = ([of_families(frame, names_in([share])) for frame in frames] for share in shares)
         return list(
             self.workers.map(
-                partial(_compute, feature_set), whole, total=len(tasks), label="Features", light=light
+                partial(_compute, feature_set),
+                tasks,
+                total=len(shares),
+                label="Features",
+                light=is_light(families),
             )
         )
 
@@ -206,11 +223,9 @@ class _Request:
         return {self.families[name]: (notes[name], asked[name]) for name in names}
 
 
-def _compute(
-    feature_set: FeatureSet, task: tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame | None]
-) -> pl.DataFrame:
+def _compute(feature_set: FeatureSet, task: list[pl.DataFrame]) -> pl.DataFrame:
     notes, segments, piece_notes = task
-    return compute(feature_set, notes, segments, None if piece_notes is None else Windows(Lines(piece_notes)))
+    return compute(feature_set, notes, segments, windows_of(piece_notes))
 
 
 def _beside(frame: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Running and storing the work of `build`, a batch of families to a transaction."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import polars as pl
@@ -8,15 +7,16 @@ import polars as pl
 from patstore.config.settings import Recipe
 from patstore.errors import InputError, RecipeError
 from patstore.features import custom
-from patstore.features.building import CATALOGS, BuildTask, Built, build_family
+from patstore.features.building import CATALOGS, BuildTask, Built, build_families
 from patstore.features.catalog import FeatureSet
+from patstore.music.frames import by_family, of_families
 from patstore.runtime.progress import progress
 from patstore.runtime.workers import Workers
-from patstore.stages.batches import computed_batches
+from patstore.stages.batches import Share, computed_batches, families_in, names_in, unchanged_shares
 from patstore.store.connection import Connection
-from patstore.store.derived.features import absent_from, drop_outdated, ensure_table, unmeasured
+from patstore.store.derived.features import drop_outdated, ensure_table, unmeasured
 from patstore.store.derived.invalidation import drop_discoveries_before, drop_mined, drop_segment_rows
-from patstore.store.derived.segments import batches, by_family, read_notes, read_pieces, read_segments
+from patstore.store.derived.segments import add_segments, batches, read_notes, read_piece_notes, read_segments
 from patstore.store.ledger import BatchedRun, Run
 from patstore.store.queries import append
 from patstore.store.staleness import (
@@ -41,33 +41,49 @@ def build_built_in(
         stale = {item.family: item for item in backlog(connection, recipe, sets)}
         work = Snapshot(connection, list(stale))
 
-    def read_tasks(connection: Connection, families: list[Family]) -> list[BuildTask]:
-        names = [family.name for family in families]
-        notes = by_family(read_notes(connection, names), names)
-        stored = read_segments(connection, names)
-        segments = by_family(stored, names)
-        pieces = read_pieces(connection, [family.name for family in families if family.is_piece(recipe)])
-        lacking = {one: by_family(unmeasured(connection, one, stored), names) for one in sets}
-        return [
-            BuildTask(
-                notes[family.name],
-                pieces.get(family.name),
-                segments[family.name],
-                recipe,
-                stale[family].candidates,
-                {one: lacking[one][family.name] for one in sets if family.takes(one, recipe)},
-            )
-            for family in families
-        ]
+    def read_tasks(connection: Connection, shares: list[Share]) -> list[BuildTask]:
+        names = names_in(shares)
+        notes, stored = read_notes(connection, names), read_segments(connection, names)
+        pieces = read_piece_notes(
+            connection, [one.name for one in families_in(shares) if one.is_piece(recipe)]
+        )
+        lacking = {one: unmeasured(connection, one, stored) for one in sets}
 
-    light = sum(family.note_count + 300 for family in work.families) < LIGHT_NOTES
+        def task(share: Share) -> BuildTask:
+            own = names_in([share])
+            return BuildTask(
+                {family.name: family.sets_among(sets, recipe) for family in share},
+                {family.name for family in share if stale[family].candidates},
+                of_families(notes, own),
+                of_families(pieces, own),
+                of_families(stored, own),
+                {one: of_families(segments, own) for one, segments in lacking.items()},
+                recipe,
+            )
+
+        return [task(share) for share in shares]
+
+    light = is_light(work.families)
     for built in computed_batches(
-        run.store, work, read_tasks, build_family, workers, rows=_rows, label="Building families", light=light
+        run.store,
+        work,
+        read_tasks,
+        build_families,
+        workers,
+        rows=_rows,
+        label="Building families",
+        light=light,
     ):
-        with run.batch(is_last=ends_run and work.is_ended_by(built)) as batch:
-            kept = work.unchanged(batch.connection, list(built))
-            _store(batch, recipe, sets, [stale[one] for one in kept], {one: built[one] for one in kept})
+        with run.batch(is_last=ends_run and work.is_ended_by(families_in(built))) as batch:
+            kept = unchanged_shares(batch.connection, work, list(built))
+            _store(
+                batch, recipe, sets, [stale[one] for one in families_in(kept)], [built[one] for one in kept]
+            )
     return not work.changed
+
+
+def is_light(families: list[Family]) -> bool:
+    return sum(family.note_count + 100 for family in families) < LIGHT_NOTES
 
 
 def _rows(built: Built) -> int:
@@ -75,34 +91,21 @@ def _rows(built: Built) -> int:
 
 
 def _store(
-    run: Run, recipe: Recipe, sets: list[FeatureSet], items: list[Backlog], built: dict[Family, Built]
+    run: Run, recipe: Recipe, sets: list[FeatureSet], items: list[Backlog], built: list[Built]
 ) -> None:
     connection, mined = run.connection, [item.family.name for item in items if item.candidates]
     for feature_set in sets:
         drop_outdated(connection, feature_set)
         ensure_table(connection, feature_set, CATALOGS[feature_set.name])
     drop_mined(connection, recipe.name, mined)
-
-    tables = defaultdict(list)
-    for family, result in built.items():
-        tables["segments"].append(result.new_segments)
-        if result.mined is not None:
-            tables["mined_occurrences"].append(
-                result.mined.with_columns(family=pl.lit(family.name), pipeline=pl.lit(recipe.name))
-            )
-        for feature_set, values in result.features.items():
-            tables[feature_set.table].append(values)
-    for table, frames in tables.items():
-        rows = pl.concat(frames, rechunk=True)
-        # Another `build` may have stored some meanwhile.
-        append(
-            connection, table, rows if table == "mined_occurrences" else absent_from(connection, table, rows)
-        )
+    add_segments(connection, ((result.new_segments, result.features) for result in built))
+    if occurrences := [result.mined for result in built if result.mined is not None]:
+        rows = pl.concat(occurrences, rechunk=True).with_columns(pipeline=pl.lit(recipe.name))
+        append(connection, "mined_occurrences", rows)
 
     record_builds(connection, run.id, "candidates", recipe.name, candidates_signature(recipe), mined)
     for feature_set in sets:
-        names = [item.family.name for item in items if feature_set in item.feature_sets]
-        names += [family.name for family, result in built.items() if feature_set in result.features]
+        names = [item.family.name for item in items if item.family.takes(feature_set, recipe)]
         record_builds(connection, run.id, "features", feature_set.name, feature_set.version, names)
 
 

@@ -9,7 +9,7 @@ from patstore.features.custom import feature_sets
 from patstore.learning.spec import BUNDLED
 from patstore.runtime.progress import counted, log
 from patstore.runtime.workers import Workers
-from patstore.stages.batches import attempts
+from patstore.stages.batches import attempts, families_in
 from patstore.stages.build.stage import build
 from patstore.stages.folds import annotated_families
 from patstore.store.connection import Connection, Store
@@ -43,7 +43,7 @@ def discover(
         from patstore.stages.discover.work import found_batches, store_found
 
         for found in found_batches(store, work, recipe, model, top, workers):
-            with run.batch(is_last=work.is_ended_by(found) and not work.changed) as batch:
+            with run.batch(is_last=work.is_ended_by(families_in(found)) and not work.changed) as batch:
                 named_model(batch.connection, model.name)  # It may have been removed meanwhile.
                 count += store_found(batch, work, found, recipe, model, wanted)
         done |= {family.name: family for family in families if family not in work.changed}
@@ -99,7 +99,8 @@ def conclude(
             ", ".join(map(repr, unlike[:_NAMED])),
             more,
         )
-    build(store, recipe, workers, quiet=True)  # Occurrences that weren't candidates need features.
+    if recipe.features.custom:  # Occurrences that weren't candidates need the user's own features too.
+        build(store, recipe, workers, quiet=True)
 
 
 def complete_results(store: Store, recipe: Recipe | None, workers: Workers) -> None:

@@ -6,28 +6,36 @@ from functools import partial
 import polars as pl
 
 from patstore.config.settings import Recipe
-from patstore.discovery.task import Discovered, DiscoveryTask, discover_family
-from patstore.music.frames import SPAN
+from patstore.discovery.task import Discovered, DiscoveryTask, discover_families
+from patstore.features.catalog import FeatureSet
+from patstore.features.custom import feature_sets
+from patstore.music.frames import by_family, of_families
 from patstore.runtime.workers import Workers
-from patstore.stages.batches import computed_batches
+from patstore.stages.batches import (
+    Share,
+    computed_batches,
+    families_in,
+    names_in,
+    shared_out,
+    unchanged_shares,
+)
 from patstore.store.connection import Connection, Store
 from patstore.store.derived.models import StoredModel
 from patstore.store.derived.segments import (
     add_segments,
-    batches,
-    by_family,
     read_candidates,
     read_notes,
     read_piece_features,
-    read_pieces,
+    read_piece_notes,
     with_features,
 )
 from patstore.store.ledger import Run, next_ids
 from patstore.store.queries import append
-from patstore.store.staleness import Family, Snapshot
+from patstore.store.staleness import Family, Snapshot, recount_builds
 
 LIGHT_NOTES = 15_000  # Fewer are done sooner than worker processes start.
 _LABEL = "Finding motifs"
+_NO_SEGMENTS = pl.DataFrame(schema={"family": pl.String, "segment_id": pl.Int64})
 
 
 def find_motifs(
@@ -37,41 +45,61 @@ def find_motifs(
     model: StoredModel,
     top: int | None,
     workers: Workers,
-) -> Iterator[Discovered]:
+) -> Iterator[pl.DataFrame]:
     """Each family's motifs in turn. `evaluate` scores exactly these."""
-    tasks = (
-        task for batch in batches(families) for task in _read_tasks(recipe, model, top, connection, batch)
+    plan = shared_out(families)
+    shares = [share for batch in plan for share in batch]
+    tasks = (task for batch in plan for task in _read_tasks(recipe, model, top, [], connection, batch))
+    results = workers.map(
+        discover_families, tasks, total=len(shares), label=_LABEL, light=_is_light(families)
     )
-    return workers.map(discover_family, tasks, total=len(families), label=_LABEL, light=_is_light(families))
+    for share, found in zip(shares, results, strict=True):
+        yield from by_family(found.motifs, names_in([share])).values()
 
 
 def found_batches(
     store: Store, work: Snapshot, recipe: Recipe, model: StoredModel, top: int | None, workers: Workers
-) -> Iterator[dict[Family, Discovered]]:
+) -> Iterator[dict[Share, Discovered]]:
     """The same motifs, with the warehouse closed while they are found."""
-    read_tasks, light = partial(_read_tasks, recipe, model, top), _is_light(work.families)
+    read_tasks, light = partial(_read_tasks, recipe, model, top, _built_in(recipe)), _is_light(work.families)
     return computed_batches(
-        store, work, read_tasks, discover_family, workers, rows=_rows, label=_LABEL, light=light
+        store, work, read_tasks, discover_families, workers, rows=_rows, label=_LABEL, light=light
     )
 
 
+def _built_in(recipe: Recipe) -> list[FeatureSet]:
+    return [one for one in feature_sets(recipe) if not one.definition]
+
+
 def _read_tasks(
-    recipe: Recipe, model: StoredModel, top: int | None, connection: Connection, families: list[Family]
+    recipe: Recipe,
+    model: StoredModel,
+    top: int | None,
+    sets: list[FeatureSet],
+    connection: Connection,
+    shares: list[Share],
 ) -> list[DiscoveryTask]:
-    names = [family.name for family in families]
-    notes = by_family(read_notes(connection, names), names)
-    pieces = read_pieces(connection, [family.name for family in families if family.is_piece(recipe)])
-    candidates: dict[str, pl.DataFrame] = {}
-    if tunes := [name for name in names if name not in pieces]:
-        candidates |= by_family(
-            with_features(connection, read_candidates(connection, tunes, recipe), model.spec.columns), tunes
+    families, candidates, piece_segments = families_in(shares), _NO_SEGMENTS, _NO_SEGMENTS
+    if tunes := [family.name for family in families if not family.is_piece(recipe)]:
+        candidates = with_features(connection, read_candidates(connection, tunes, recipe), model.spec.columns)
+    if pieces := [family.name for family in families if family.is_piece(recipe)]:
+        piece_segments = read_piece_features(connection, pieces, model.piece_spec)
+    notes, piece_notes = read_notes(connection, names_in(shares)), read_piece_notes(connection, pieces)
+
+    def task(share: Share) -> DiscoveryTask:
+        own = names_in([share])
+        return DiscoveryTask(
+            {family.name: family.sets_among(sets, recipe) for family in share},
+            of_families(notes, own),
+            of_families(piece_notes, own),
+            of_families(piece_segments, own),
+            of_families(candidates, own),
+            model.weights,
+            recipe,
+            top,
         )
-    if pieces:
-        candidates |= read_piece_features(connection, list(pieces), model.piece_spec)
-    return [
-        DiscoveryTask(notes[name], pieces.get(name), candidates[name], model.weights, recipe, top)
-        for name in names
-    ]
+
+    return [task(share) for share in shares]
 
 
 def _rows(found: Discovered) -> int:
@@ -85,21 +113,22 @@ def _is_light(families: list[Family]) -> bool:
 def store_found(
     run: Run,
     work: Snapshot,
-    found: dict[Family, Discovered],
+    found: dict[Share, Discovered],
     recipe: Recipe,
     model: StoredModel,
     signature: str,
 ) -> int:
     """Store the motifs of the families that haven't changed since, and return how many."""
-    if not (families := work.unchanged(run.connection, list(found))):
+    if not (shares := unchanged_shares(run.connection, work, list(found))):
         return 0
+    families, results = families_in(shares), [found[share] for share in shares]
+    sharing_little = {name for result in results for name in result.sharing_little}
     of_pieces, of_tunes = list(model.piece_spec.versions), list(model.spec.versions)
-    sets = [of_pieces if family.is_piece(recipe) else of_tunes for family in families]
     rows = pl.DataFrame(
         {
             "family": [family.name for family in families],
-            "feature_sets": sets,
-            "shares_little": [found[family].shares_little for family in families],
+            "feature_sets": [of_pieces if family.is_piece(recipe) else of_tunes for family in families],
+            "shares_little": [family.name in sharing_little for family in families],
         },
         {"family": pl.String, "feature_sets": pl.List(pl.String), "shares_little": pl.Boolean},
     )
@@ -111,44 +140,27 @@ def store_found(
         "reads": model.spec.network.reads,
     }
     append(run.connection, "discoveries", rows.with_columns(**{k: pl.lit(v) for k, v in labels.items()}))
-    return _store(run, {family.name: found[family] for family in families})
-
-
-def _store(run: Run, found: dict[str, Discovered]) -> int:
-    if embeddings := [result.embeddings for result in found.values() if result.embeddings is not None]:
+    if embeddings := [result.embeddings for result in results if result.embeddings is not None]:
         append(
             run.connection, "embeddings", pl.concat(embeddings).sort("segment_id").with_columns(run_id=run.id)
         )
-    with_motifs = {family: result for family, result in found.items() if result.facts is not None}
-    if not with_motifs:
-        return 0
-    facts, motifs = (
-        pl.concat(
-            getattr(result, part).with_columns(family=pl.lit(name), run_id=run.id)
-            for name, result in with_motifs.items()
-        )
-        for part in ("facts", "motifs")
-    )
-    facts = facts.with_columns(motif_id=pl.Series(next_ids(run.connection, "motif_ids", facts.height)))
-    append(run.connection, "motif_facts", facts)
-    members = motifs.join(
-        facts.select("family", "rank", cluster_id="motif_id"), on=["family", "rank"], maintain_order="left"
-    )
-    append(
-        run.connection,
-        "clusters",
-        members.select(
-            "run_id",
-            "cluster_id",
-            "segment_id",
-            "distance",
-            "is_prototype",
-            "transformation",
-            "transposition",
-            "note_ids",
-        ),
-    )
+    if any(result.new_segments.height for result in results):
+        add_segments(run.connection, ((result.new_segments, result.features) for result in results))
+        sets = _built_in(recipe)
+        recount_builds(run.connection, {family.name: family.sets_among(sets, recipe) for family in families})
+    return _store_motifs(run, results)
 
-    # Most of a piece's occurrences, and a long figure's exact repeats, weren't candidates.
-    add_segments(run.connection, motifs.select("segment_id", *SPAN).unique())
+
+def _store_motifs(run: Run, results: list[Discovered]) -> int:
+    facts = pl.concat(result.facts for result in results).with_columns(run_id=run.id)
+    ids = pl.Series(next_ids(run.connection, "motif_ids", facts.height), dtype=pl.Int64)
+    facts = facts.with_columns(motif_id=ids)
+    append(run.connection, "motif_facts", facts)
+    members = pl.concat(result.motifs for result in results).join(
+        facts.select("family", "rank", "run_id", cluster_id="motif_id"),
+        on=["family", "rank"],
+        maintain_order="left",
+    )
+    columns = ("segment_id", "distance", "is_prototype", "transformation", "transposition", "note_ids")
+    append(run.connection, "clusters", members.select("run_id", "cluster_id", *columns))
     return facts.height

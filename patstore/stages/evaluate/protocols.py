@@ -8,7 +8,7 @@ import polars as pl
 from patstore.config.settings import Recipe
 from patstore.errors import InputError
 from patstore.evaluation.truth import Truth
-from patstore.music.frames import SPAN
+from patstore.music.frames import SPAN, by_family
 from patstore.runtime.progress import progress
 from patstore.runtime.workers import Workers
 from patstore.stages.discover.work import find_motifs
@@ -17,7 +17,6 @@ from patstore.store.connection import Connection, Store
 from patstore.store.corpus.songs import notes_and_bars, song_rows
 from patstore.store.derived.models import StoredModel
 from patstore.store.derived.segments import (
-    by_family,
     read_annotated,
     read_annotated_notes,
     read_notes,
@@ -61,7 +60,7 @@ def score_discovery(
             notes = by_family(read_notes(connection, names), names)
             truths = _truths(connection, families)
         for family, result in zip(families, found, strict=True):
-            name, motifs = family.name, result.motifs.rename({"rank": "pattern"})
+            name, motifs = family.name, result.rename({"rank": "pattern"})
             answers = [("embedding", setting, motifs)]
             if family.is_piece(recipe):
                 answers += [

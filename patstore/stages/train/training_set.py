@@ -16,13 +16,13 @@ from patstore.learning.training.examples import (
     with_mined,
     with_unannotated,
 )
+from patstore.music.frames import by_family
 from patstore.music.passages import Passages
 from patstore.stages.folds import annotated_families
 from patstore.store.connection import Connection
 from patstore.store.corpus.songs import song_rows
 from patstore.store.derived.features import read_catalog
 from patstore.store.derived.segments import (
-    by_family,
     read_annotated,
     read_annotated_notes,
     read_candidates,
@@ -68,7 +68,7 @@ def read_annotated_pieces(
         return []
     notes, features = (
         read_pieces(connection, list(annotated)),
-        read_piece_features(connection, list(annotated), spec),
+        by_family(read_piece_features(connection, list(annotated), spec), list(annotated)),
     )
     return [AnnotatedPiece(notes[name], features[name], rows) for name, rows in annotated.items()]
 

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,14 +33,14 @@ class StoredModel:
     weights: bytes
     is_file: bool = False  # Given by its path, and so not in the warehouse.
 
-    @property
+    @cached_property
     def spec(self) -> ModelSpec:
         try:
             return ModelSpec.of_file(self.weights)
         except ModelError as error:
             raise self._unusable(error) from None
 
-    @property
+    @cached_property
     def piece_spec(self) -> PieceSpec:
         """Its own, or else that of the bundled model, which then serves its pieces."""
         spec = PieceSpec.of_file(self.weights) or PieceSpec.of_file(BUNDLED_FILE.read_bytes())

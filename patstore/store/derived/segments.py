@@ -1,43 +1,39 @@
 """Reading families' notes, segments and features, a batch of families at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import polars as pl
 
 from patstore.config.settings import MIN_NOTES, Recipe
 from patstore.features.catalog import PIECE_SET, FeatureSet
 from patstore.learning.spec import PieceSpec
-from patstore.music.frames import NOTES
+from patstore.music.frames import NOTES, by_family
+from patstore.music.pitch import pitch_of
 from patstore.store.connection import Connection
-from patstore.store.derived.features import stored_columns
-from patstore.store.queries import script
+from patstore.store.derived.features import absent_from, stored_columns
+from patstore.store.queries import append, script
 from patstore.store.schema import identifier
 from patstore.store.staleness import Family
 
 _BATCH_NOTES = 20_000  # About 200 MB of features.
-_PLAIN_NAME = pl.lit(pl.Series(["C", "C#", "D", "Eb", "E", "F", "F#", "G", "G#", "A", "Bb", "B"])).gather(
+_PLAIN_NAME = pl.lit(pl.Series([pitch_of(None, midi).name for midi in range(60, 72)])).gather(
     pl.col("pitch") % 12
 )
 _SONGS = "(select * from songs where family in (select unnest($families)))"
 
 
-def batches(families: Sequence[Family]) -> Iterator[list[Family]]:
+def batches(families: Sequence[Family], most_notes: int = _BATCH_NOTES) -> Iterator[list[Family]]:
     batch: list[Family] = []
     notes = 0
     for family in families:
-        if batch and notes + family.note_count > _BATCH_NOTES:
+        if batch and notes + family.note_count > most_notes:
             yield batch
             batch, notes = [], 0
         batch.append(family)
         notes += family.note_count
     if batch:
         yield batch
-
-
-def by_family(frame: pl.DataFrame, families: Sequence[str]) -> dict[str, pl.DataFrame]:
-    """Split on the `family` column, with an empty frame for a family that has no rows."""
-    parts = frame.partition_by("family", as_dict=True, include_key=False)
-    return {family: parts.get((family,), frame.clear().drop("family")) for family in families}
 
 
 def read_notes(connection: Connection, families: Sequence[str]) -> pl.DataFrame:
@@ -47,12 +43,16 @@ def read_notes(connection: Connection, families: Sequence[str]) -> pl.DataFrame:
     return notes.select("family", "song_key", "has_rhythm", *NOTES).sort("song_id", "note_index")
 
 
-def read_pieces(connection: Connection, families: Sequence[str]) -> dict[str, pl.DataFrame]:
-    """Each family's rows of `piece_notes`, with a `note_name` for each."""
+def read_piece_notes(connection: Connection, families: Sequence[str]) -> pl.DataFrame:
+    """The families' rows of `piece_notes`, with `family` and a `note_name` for each."""
     if not families:
-        return {}
+        return pl.DataFrame(schema={"family": pl.String})
     notes = _of_pieces(connection, families, "notes_of_pieces")
-    return by_family(notes.with_columns(pl.col("note_name").fill_null(_PLAIN_NAME)), families)
+    return notes.with_columns(pl.col("note_name").fill_null(_PLAIN_NAME))
+
+
+def read_pieces(connection: Connection, families: Sequence[str]) -> dict[str, pl.DataFrame]:
+    return by_family(read_piece_notes(connection, families), families)
 
 
 def read_annotated_notes(connection: Connection, families: Sequence[str]) -> dict[str, pl.DataFrame]:
@@ -127,12 +127,10 @@ def with_features(
     return segments
 
 
-def read_piece_features(
-    connection: Connection, families: Sequence[str], spec: PieceSpec
-) -> dict[str, pl.DataFrame]:
+def read_piece_features(connection: Connection, families: Sequence[str], spec: PieceSpec) -> pl.DataFrame:
     """All their segments, with the whole piece set and whatever else the spec reads."""
     columns = spec.columns | stored_columns(connection, [PIECE_SET.name])
-    return by_family(with_features(connection, read_segments(connection, families), columns), families)
+    return with_features(connection, read_segments(connection, families), columns)
 
 
 def marked_motifs(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -140,11 +138,17 @@ def marked_motifs(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
     return connection.sql(script("marked_motifs")).pl(), connection.sql(script("unmarked_motifs")).pl()
 
 
-def add_segments(connection: Connection, segments: pl.DataFrame) -> None:
-    connection.register("found", segments.to_arrow())
-    connection.execute(
-        "insert into segments from found anti join segments using (segment_id) order by segment_id"
-    )
+def add_segments(
+    connection: Connection, parts: Iterable[tuple[pl.DataFrame, Mapping[FeatureSet, pl.DataFrame]]]
+) -> None:
+    """Store new segments and values of features, less any that another command has stored meanwhile."""
+    tables = defaultdict(list)
+    for segments, features in parts:
+        tables["segments"].append(segments)
+        for feature_set, values in features.items():
+            tables[feature_set.table].append(values)
+    for table, frames in tables.items():
+        append(connection, table, absent_from(connection, table, pl.concat(frames, rechunk=True)))
 
 
 def _in_name_order(connection: Connection, query: str, *then: str, **parameters: object) -> pl.DataFrame:
