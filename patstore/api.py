@@ -388,7 +388,7 @@ class Warehouse:
     def remove(
         self, *songs: str, runs: Sequence[int] = (), models: Sequence[str] = (), old: bool = False
     ) -> int:
-        """Drop songs, runs, models or, with `old`, replaced `discover` results. Returns the bytes freed."""
+        """Drop songs, runs, models or, with `old`, replaced results and abandoned builds. Returns the bytes freed."""
         from patstore.stages.remove import remove
 
         return remove(self.store, songs, runs, models, old)

@@ -109,7 +109,8 @@ def remove(
         list[str] | None, Option("--model", help="A model, with its motifs. Repeatable.")
     ] = None,
     old: Annotated[
-        bool, Option("--old", help="All `discover` results that newer ones have replaced.")
+        bool,
+        Option("--old", help="Replaced `discover` results, and what was built for recipes no longer in use."),
     ] = False,
     warehouse: options.WarehousePath = None,
 ) -> None:

@@ -12,9 +12,10 @@ import polars as pl
 
 from patstore.alignment.profiles import BARE
 from patstore.config.settings import GroupingSettings
+from patstore.grouping.aligner import Aligner
 from patstore.grouping.index import shortlist
 from patstore.grouping.linkage import link
-from patstore.grouping.neighbours import Comparison, Spread, align_in_batches
+from patstore.grouping.neighbours import Comparison
 
 _BACKGROUND_RANK = 30
 _MAX_BACKGROUND = 0.43  # A song whose 30th nearest is closer than this is in a large family.
@@ -39,7 +40,7 @@ def lead_voices(notes: pl.DataFrame, songs: pl.DataFrame) -> pl.DataFrame:
 
 
 def group(
-    comparison: Comparison, song_ids: pl.Series, settings: GroupingSettings, spread: Spread
+    comparison: Comparison, song_ids: pl.Series, settings: GroupingSettings, align: Aligner
 ) -> pl.DataFrame:
     """A `group` number for each of `song_ids`. The collection's other songs serve only as the background."""
     profiles = comparison.profiles
@@ -53,7 +54,7 @@ def group(
     pairs, similarity = comparison.pairs[free], comparison.similarity[free]
     chance = background[pairs].mean(axis=1)
     above = similarity > chance
-    chance[above] = np.maximum(chance[above], align_in_batches(profiles, pairs[above], spread, mirrored=True))
+    chance[above] = np.maximum(chance[above], align(profiles, pairs[above], mirrored=True))
     margin = (similarity - chance) * np.minimum(np.diff(profiles.bounds)[pairs].min(axis=1) / _FEW_NOTES, 1)
 
     margin[profiles.detail[pairs].min(axis=1) == BARE] *= _BARE_GAIN
@@ -69,12 +70,12 @@ def group(
     labels = link(
         len(profiles), pairs[linked], margin[linked] + _UNALIGNED, needed, _COPY_MARGIN + _UNALIGNED
     )
-    labels = _join_branches(comparison, labels, settings, spread)
+    labels = _join_branches(comparison, labels, settings, align)
     return pl.DataFrame({"song_id": profiles.song_id, "group": labels}).filter(is_free)
 
 
 def _join_branches(
-    comparison: Comparison, labels: np.ndarray, settings: GroupingSettings, spread: Spread
+    comparison: Comparison, labels: np.ndarray, settings: GroupingSettings, align: Aligner
 ) -> np.ndarray:
     """Merge large groups that are alike, by aligning a few representatives of each.
 
@@ -90,8 +91,8 @@ def _join_branches(
     near = np.unique(np.sort(shortlist(comparison.sketches[representatives].mean(axis=1), count)), axis=0)
     one, other = representatives[near.T]
     pairs = np.column_stack([one.repeat(count), np.tile(other, count).ravel()])
-    upright = align_in_batches(comparison.profiles, pairs, spread)
-    mirrored = align_in_batches(comparison.profiles, pairs, spread, mirrored=True)
+    upright = align(comparison.profiles, pairs)
+    mirrored = align(comparison.profiles, pairs, mirrored=True)
     margin = (upright - mirrored).reshape(len(near), -1).mean(axis=1)
     joined = link(len(large), near, margin, lambda _: settings.min_margin + settings.caution / 2)
     renamed = np.arange(len(sizes))

@@ -5,30 +5,21 @@ Then, since a relative's relatives are likely relatives too, each song is aligne
 nearest songs, twice over (as in NN-descent).
 """
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from patstore.alignment.profiles import Profiles, profile_songs
-from patstore.alignment.strains import share_a_run, similarities_in_any_form
+from patstore.alignment.strains import share_a_run
 from patstore.config.settings import GroupingSettings
+from patstore.grouping.aligner import Aligner
 from patstore.grouping.index import ANYWHERE, shortlist, sketch
 
-Batch = tuple[Profiles, np.ndarray]
-# Like `map`, and also told how many batches there are.
-Spread = Callable[[Callable[[Batch], np.ndarray], Iterable[Batch], int], Iterable[np.ndarray]]
-
-_BATCH_PAIRS = 40_000
 _ROUNDS = 2
 _FOLLOWED = 8  # A song's nearest that are asked for their own...
 _WORTH_FOLLOWING = 0.23  # ...if they are this similar.
-
-
-def here(function: Callable[[Batch], np.ndarray], batches: Iterable[Batch], _: int) -> Iterable[np.ndarray]:
-    return map(function, batches)
 
 
 @dataclass(frozen=True)
@@ -52,7 +43,7 @@ class Comparison:
 
 
 def compare_songs(
-    notes: pl.DataFrame, songs: pl.DataFrame, settings: GroupingSettings, spread: Spread = here
+    notes: pl.DataFrame, songs: pl.DataFrame, settings: GroupingSettings, align: Aligner
 ) -> Comparison:
     """Align the likely pairs of a non-empty collection. `songs` gives each `song_id` its `piece_id`."""
     profiles = profile_songs(notes.filter(pl.col("note_index") < settings.max_notes))
@@ -72,7 +63,7 @@ def compare_songs(
         new = np.column_stack(
             np.divmod(np.setdiff1d(codes, known.pairs @ [count, 1], assume_unique=True), count)
         )
-        similarity = np.append(known.similarity, align_in_batches(profiles, new, spread))
+        similarity = np.append(known.similarity, align(profiles, new))
         known = Comparison(profiles, known.sketches, np.vstack([known.pairs, new]), similarity)
     return known
 
@@ -89,23 +80,6 @@ def nearest_songs(comparison: Comparison, count: int) -> pl.DataFrame:
             "similarity": similarity[near].clip(0, 1),
         }
     ).sort("song_id", "rank")
-
-
-def align_in_batches(
-    profiles: Profiles, pairs: np.ndarray, spread: Spread, *, mirrored: bool = False
-) -> np.ndarray:
-    """`similarities_in_any_form`, in batches that each carry only their own songs."""
-
-    def batch(start: int) -> Batch:
-        songs, renumbered = np.unique(pairs[start : start + _BATCH_PAIRS], return_inverse=True)
-        return profiles.take(songs), renumbered.reshape(-1, 2)
-
-    starts = range(0, len(pairs), _BATCH_PAIRS)
-    return np.concatenate([[], *spread(partial(_align, mirrored=mirrored), map(batch, starts), len(starts))])
-
-
-def _align(batch: Batch, mirrored: bool) -> np.ndarray:
-    return similarities_in_any_form(*batch, mirrored=mirrored)
 
 
 def _neighbours_of_neighbours(known: Comparison) -> np.ndarray:

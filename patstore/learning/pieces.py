@@ -36,8 +36,12 @@ class Classifier(NamedTuple):
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """A column an output."""
         parts = (values[start : start + _ROWS_AT_ONCE] for start in range(0, len(values) or 1, _ROWS_AT_ONCE))
-        hidden = (np.maximum(self.scaled(rows) @ self.hidden_weight + self.hidden_bias, 0) for rows in parts)
-        return np.concatenate([(each @ self.weight + self.bias).mean(axis=0) for each in hidden]).round(4)
+        return np.concatenate([self._log_odds(rows) for rows in parts]).round(4)
+
+    def _log_odds(self, values: np.ndarray) -> np.ndarray:
+        hidden = self.scaled(values) @ self.hidden_weight
+        hidden += self.hidden_bias
+        return (np.maximum(hidden, 0, out=hidden) @ self.weight + self.bias).mean(axis=0)
 
     def member(self, number: int) -> "Classifier":
         return Classifier(*self[:2], *(array[[number % len(array)]] for array in self[2:]))

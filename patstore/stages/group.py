@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from patstore.config.settings import GroupingSettings
+from patstore.config.versions import signature
 from patstore.errors import WarehouseError
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
@@ -30,24 +31,29 @@ def group_songs(store: Store, settings: GroupingSettings, workers: Workers) -> N
         if not (wanted := pending_grouping(connection, settings)):
             return
         from patstore.store.corpus.songs import given_families, read_melodies, store_grouping
+        from patstore.store.derived.alignments import read_alignments, store_alignments
 
+        aligned_as = signature("group", settings.max_notes)
         songs, notes = given_families(connection), read_melodies(connection, settings.max_notes)
+        known = read_alignments(connection, aligned_as)
 
+    from patstore.grouping.aligner import RememberingAligner
     from patstore.grouping.families import infer_families
 
-    neighbours, inferred = infer_families(
-        notes,
-        songs,
-        settings,
-        lambda align, batches, total: workers.map(
-            align, batches, total=total, label="Comparing songs", light=total <= _FEW_BATCHES
+    align = RememberingAligner(
+        lambda function, batches, total: workers.map(
+            function, batches, total=total, label="Comparing songs", light=total <= _FEW_BATCHES
         ),
+        songs,
+        known,
     )
+    neighbours, inferred = infer_families(notes, songs, settings, align)
     parameters = {**asdict(settings), "signature": wanted}
     with recorded_run(store, "group", parameters=parameters, started_at=started_at) as run:
         if pending_grouping(run.connection, settings) not in (wanted, None):
             raise WarehouseError(f"The songs in {store.path} changed while they were grouped. Try again.")
         store_grouping(run.connection, neighbours, inferred)
+        store_alignments(run.connection, aligned_as, align.fresh)
     sizes = inferred.join(songs, on="song_id").unique("piece_id")["family"].unique_counts().to_list()
     if sum(sizes) > 1:
         alone = sizes.count(1)

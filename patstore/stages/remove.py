@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from patstore.errors import InputError, WarehouseError
+from patstore.music.frames import SPAN
 from patstore.runtime.progress import log
 from patstore.store.connection import Connection, Store
 from patstore.store.corpus import files
 from patstore.store.corpus.note_sets import follow_note_sets
 from patstore.store.corpus.songs import delete_songs, song_rows
+from patstore.store.derived.abandoned import built_recipes, drop_abandoned_builds, drop_unneeded_segments
 from patstore.store.derived.invalidation import drop_replaced_discoveries, drop_runs
 from patstore.store.derived.models import trained_models
+from patstore.store.derived.segments import batches, read_piece_notes
 from patstore.store.ledger import recorded_run, run_stages
+from patstore.store.staleness import stored_families
 
 _WITH_RESULTS = ("train", "discover", "evaluate")
 
@@ -22,7 +28,7 @@ def remove(
     models: Sequence[str] = (),
     old: bool = False,
 ) -> int:
-    """Returns the bytes freed. `old` drops the `discover` results that newer ones have replaced.
+    """Returns the bytes freed. `old` drops replaced `discover` results, and what abandoned recipes left.
 
     A song's id, family and annotations return if it is ingested again. A model takes its motifs with it.
     """
@@ -34,12 +40,32 @@ def remove(
         _remove_songs(run.connection, songs)
         _remove_runs(run.connection, runs, models)
         if old:
-            drop_replaced_discoveries(run.connection)
+            _remove_old(run.connection)
     try:
         store.compact()
     except WarehouseError as error:  # It needs room for a copy, and a full disk is why one removes things.
         log.warning("The removal is stored, but the file couldn't be made smaller. %s", error)
     return max(0, size - store.path.stat().st_size)
+
+
+def _remove_old(connection: Connection) -> None:
+    drop_replaced_discoveries(connection)
+    drop_abandoned_builds(connection)
+    recipes, longest, pieces = built_recipes(connection), {}, []
+    for family in stored_families(connection):
+        own = recipes.get(family.name, [])
+        longest[family.name] = max(
+            (one.candidates.max_notes for one in own if not family.is_piece(one)), default=0
+        )
+        if any(map(family.is_piece, own)):
+            pieces.append(family)
+    spans = [pl.DataFrame(schema=SPAN)]
+    for batch in batches(pieces):
+        from patstore.features.building import windows_of  # It loads numba.
+
+        windows = windows_of(read_piece_notes(connection, [family.name for family in batch]))
+        spans += [one.candidate_spans() for one in windows.values()]
+    drop_unneeded_segments(connection, longest, pl.concat(spans))
 
 
 def _remove_songs(connection: Connection, song_ids: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ from patstore.alignment import whole_song as alignment
 from patstore.alignment.profiles import profile_songs
 from patstore.demo.synthetic import generate
 from patstore.grouping import index
+from patstore.grouping.aligner import Aligner
 from patstore.grouping.linkage import link
 from patstore.grouping.neighbours import compare_songs
 from tests.melodies import melody
@@ -79,7 +80,9 @@ def test_the_shortlist_of_a_small_collection_is_exact():
 def test_cells_find_most_relatives_with_few_alignments(monkeypatch):
     monkeypatch.setattr(index, "_CELL_SONGS", 4)
     corpus = generate(100, 6)
-    compared = compare_songs(corpus.notes, unlabelled(corpus.notes), grouping_settings(shortlist=10))
+    compared = compare_songs(
+        corpus.notes, unlabelled(corpus.notes), grouping_settings(shortlist=10), Aligner()
+    )
     family = compared.profiles.song_id.replace_strict(
         corpus.songs["song_id"], corpus.songs["family"]
     ).to_numpy()

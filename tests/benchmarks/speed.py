@@ -1,6 +1,6 @@
 """The figures of docs/performance.md: `make bench`, or `make bench ONLY="commands scale"`.
 
-`make bench ONLY=beside PATSTORE_OTHER_PYTHON=../other/.venv/bin/python` times `run` against another checkout.
+`make bench ONLY="beside essen sonatas" PATSTORE_OTHER_PYTHON=../other/.venv/bin/python` also gives ratios.
 """
 
 import os
@@ -14,30 +14,20 @@ import polars as pl
 
 from patstore import Warehouse
 from patstore.config.recipes import load_recipe
-from patstore.demo.essen import corpus_folder
 from patstore.demo.synthetic import generate, write_corpus
 from patstore.features.building import CATALOGS, compute
 from patstore.features.catalog import BUILT_IN_SETS
 from patstore.mining.patterns import mine_patterns
+from patstore.music.frames import by_family
 from patstore.store.derived.features import ensure_table
-from patstore.store.derived.segments import by_family, read_notes, read_segments
+from patstore.store.derived.segments import read_notes, read_segments
 from patstore.store.queries import append
 from tests.benchmarks import ingest_baselines, paper_baseline
-from tests.benchmarks.measure import best_of, command, row, wall_and_cpu
+from tests.benchmarks.beside import beside, essen, sonatas
+from tests.benchmarks.measure import best_of, command, row, size_row
+from tests.benchmarks.scaling import abc, parent, scale, unlabelled
 from tests.scholar import BY_NOTE, Scholar, tune
 from tests.warehouses import patstore
-
-ABC_COLLECTIONS = ("essenFolksong", "ryansMammoth", "airdsAirs", "oneills1850")
-CORPORA = ("mtc-ann", "mtc-ann-midi", "jkupdd")
-TURNS = 3
-
-
-def size_row(path):
-    notes = Warehouse(path).sql("select count(*) from notes").item()
-    print(
-        f"| The warehouse, with {notes:,} notes | | {path.stat().st_size / notes / 1000:.2f} kB a note |",
-        flush=True,
-    )
 
 
 def compiling(data, folder):
@@ -103,7 +93,7 @@ def stages(data, folder):
     def write_features():
         with stores.pop().write() as writer:
             ensure_table(writer, paper, CATALOGS["paper"])
-            append(writer, paper.table, compute(paper, notes, segments))
+            append(writer, paper.table, compute(paper, notes, segments, {}))
 
     stores = [Warehouse(folder / f"features{number}.duckdb").store for number in range(3)]
     for store in stores:
@@ -122,54 +112,6 @@ def baselines(data, folder):
     folds = paper_baseline.read_folds(warehouse)
     plain = best_of(lambda: paper_baseline.plain_loop(folds), 1)
     row("The same as a plain PyTorch loop", plain, f"{plain / seconds:.1f} times as long")
-
-
-def beside(data, folder):
-    """This checkout's `run` and another's take turns, so that a change in the machine's load reaches both."""
-    if not (other := os.environ.get("PATSTORE_OTHER_PYTHON")):
-        print("| beside: skipped, because PATSTORE_OTHER_PYTHON isn't set | | |")
-        return
-    pythons = (sys.executable, Path(other).absolute())  # Resolving its link would leave its environment.
-
-    def run(python, corpus):
-        # In an empty folder: in this one, `-m` would give both interpreters this checkout's package.
-        line = [python, "-m", "patstore", "run", (data / corpus).resolve(), "-w", "new.duckdb"]
-        with tempfile.TemporaryDirectory(dir=folder) as empty:
-            return wall_and_cpu(line, empty)
-
-    for corpus in CORPORA:
-        # The first turn compiles and fills the caches.
-        _, *turns = ([run(python, corpus) for python in pythons] for _ in range(1 + TURNS))
-        (wall, cpu), (other_wall, other_cpu) = np.median(turns, axis=0)
-        ratios = (
-            f"{wall / other_wall:.2f} times the other's {other_wall:.2f} s; {cpu / other_cpu:.2f} in CPU time"
-        )
-        row(f"`run` on {corpus}, median of {TURNS}", wall, ratios)
-
-
-def scale(data, folder, labelled=True):
-    for times in (1, 10, 50):
-        corpus, path = folder / f"{times}", folder / f"{times}.duckdb"
-        write_corpus(generate(26 * times, 14, seed=1), corpus)
-        labels = ["--families", corpus / "families.csv"] if labelled else []
-        work = f"{364 * times:,} songs {'with' if labelled else 'without'} labels, files to report"
-        command(work, "run", corpus / "scores", *labels, "-w", path)
-    size_row(path)
-    for arguments in (["status"], ["search", "G A B2 c"], ["run", corpus / "scores", *labels]):
-        command(f"`{arguments[0]}` on those", *arguments, "-w", path)
-
-
-def unlabelled(data, folder):
-    scale(data, folder, labelled=False)
-
-
-def abc(data, folder):
-    sources = [corpus_folder() / name for name in ABC_COLLECTIONS]
-    at = ("-w", folder / "abc.duckdb")
-    command("`ingest` of the four ABC collections", "ingest", *sources, *at, statuses=(0, 1))
-    command("`run` on them, to the report", "run", *at)
-    size_row(at[1])
-    assert patstore("check", *at).returncode == 0
 
 
 def extremes(data, folder):
@@ -225,17 +167,17 @@ def renames(data, folder):
 
 
 def main(names):
-    on_mtc_ann = (commands, stages, baselines, beside)
+    on_corpora = (commands, stages, baselines, beside, sonatas, parent)
     sections = {
         section.__name__: section
-        for section in (compiling, *on_mtc_ann, extremes, renames, scale, unlabelled, abc)
+        for section in (compiling, *on_corpora, essen, extremes, renames, scale, unlabelled, abc)
     }
     data = os.environ.get("PATSTORE_DATA")
     print("| Work | Time | Peak memory, or other figure |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         assert patstore("demo", cwd=folder).returncode == 0  # So that only `compiling` pays for compilation.
     for name in names or sections:
-        if sections[name] in on_mtc_ann and not data:
+        if sections[name] in on_corpora and not data:
             print(f"| {name}: skipped, because PATSTORE_DATA isn't set | | |")
             continue
         with tempfile.TemporaryDirectory() as folder:

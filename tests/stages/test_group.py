@@ -6,7 +6,7 @@ import pytest
 
 from patstore.demo.synthetic import generate, write_corpus
 from patstore.errors import WarehouseError
-from patstore.grouping import families, neighbours
+from patstore.grouping import aligner, families
 from patstore.runtime.workers import Workers
 from patstore.stages import group
 from patstore.stages.remove import remove
@@ -71,6 +71,21 @@ def test_only_a_change_groups_again_and_other_families_keep_their_names(desk):
     assert regroup(desk) == 4
 
 
+def test_a_new_song_costs_only_its_own_alignments_and_gives_the_same_result(desk):
+    regroup(desk)
+    whole = desk.songs("family"), desk.store.rows(NEIGHBOURS)
+    remove(desk.store, SONGS[:1])
+    regroup(desk)
+    desk.ingest()
+    with patch.object(aligner, "similarities_in_any_form", wraps=aligner.similarities_in_any_form) as aligned:
+        regroup(desk)
+    assert aligned.called
+    for (profiles, pairs), _ in aligned.call_args_list:
+        assert (profiles.song_id.to_numpy()[pairs] == SONGS[0]).any(axis=1).all()
+    assert (desk.songs("family"), desk.store.rows(NEIGHBOURS)) == whole
+    assert desk.value("select count(*) from song_alignments where not is_mirrored") == 15 * 14 / 2
+
+
 def test_nothing_heavy_loads_when_nothing_changed(desk):
     regroup(desk)
     script = """
@@ -86,7 +101,7 @@ print({"numba", "polars", "pyarrow", "scipy"} & set(sys.modules))
 def test_processes_give_the_same_result(desk, monkeypatch):
     regroup(desk)
     alone = desk.songs("family"), desk.store.rows(NEIGHBOURS)
-    monkeypatch.setattr(neighbours, "_BATCH_PAIRS", 10)
+    monkeypatch.setattr(aligner, "_BATCH_PAIRS", 10)
     with patch.object(Workers, "_spread", autospec=True, side_effect=Workers._spread) as spread:
         assert regroup(desk, jobs=2, max_notes=201) == 2
     assert spread.called

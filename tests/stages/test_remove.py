@@ -15,6 +15,31 @@ def test_old_results_go_and_the_space_comes_back(built):
     assert broken_checks(built) == []
 
 
+def test_what_an_abandoned_recipe_left_goes_too(built, tmp_path):
+    (tmp_path / "lone.abc").write_text("X:1\nK:C\n" + "CDEC EFG2 | cBAG FED2 | CDEC EFG2 | A2F2 D2C2 | " * 2)
+    built.ingest(tmp_path / "lone.abc")
+    built.discover()
+    built.remove(old=True)
+    before = contents(built)
+    (tmp_path / "own.sql").write_text("select segment_id, last_note - first_note as size from segments")
+    wide = '[candidates]\nmax_notes = 20\nsingle_pieces = false\n[features.custom]\nown = "own.sql"'
+    built.build(recipe(tmp_path, wide))
+    assert len(contents(built)["segments"]) > len(before["segments"])
+    assert built.remove(old=True) > 0
+    assert contents(built) == before
+    assert set(built.sql("from builds")["name"]) == {"default", "paper", "family", "piece"}
+    assert broken_checks(built) == []
+    assert built.build() == []
+
+
+def test_a_models_recipe_is_not_abandoned(built, tmp_path):
+    mine = recipe(tmp_path, QUICK + "[candidates]\nmax_notes = 20")
+    built.train(mine)
+    built.remove(old=True)
+    assert built.build(mine) == []
+    assert built.sql("from segments where last_note - first_note = 19").height > 1000
+
+
 def test_a_model_takes_its_motifs_with_it(built, tmp_path):
     before = spans(built.motifs())
     built.discover(model=built.train(recipe(tmp_path, QUICK), name="mine"))

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import compress
+from statistics import median
 
 import numpy as np
 
@@ -127,19 +128,16 @@ class Listing:
 def _repeats(kind: str, sounds: np.ndarray, listed: Pattern) -> bool:
     if kind == "section":  # Those are told apart as they are found.
         return False
-    rows, columns, counts = shared_notes(sounds, listed.sounds)
-    if not len(counts):
+    if not (shared := shared_notes(sounds, listed.sounds)).any():
         return False
     sizes, listed_sizes = ((each >= 0).sum(axis=1) for each in (sounds, listed.sounds))
-    shared = np.zeros((len(sizes), len(listed_sizes)), np.int32)
-    shared[rows, columns] = counts
     if listed.kind == "section":  # What lies in a section is listed, unless it is most of it.
         return bool(
             (3 * shared > 2 * np.maximum(sizes[:, None], listed_sizes)).any(axis=0).mean() > MOST_NESTED
         )
     # Of two that nest, the shorter needs a life of its own: apart from the longer, or more than once within it.
     nests = 4 * shared >= 3 * np.minimum(sizes[:, None], listed_sizes)
-    count = len(sizes) if np.median(sizes) <= np.median(listed_sizes) else len(listed_sizes)
+    count = len(sizes) if median(sizes.tolist()) <= median(listed_sizes.tolist()) else len(listed_sizes)
     nested = min(nests.any(axis=0).sum(), nests.any(axis=1).sum())
     if nested > MOST_NESTED * count or (nested > 1 and count - nested < _OWN_LIFE):
         return True

@@ -5,7 +5,7 @@ import numpy as np
 from patstore.alignment.statements import apart
 from patstore.discovery.piece.clusters import Clusters
 from patstore.music.texture.notes import Texture
-from patstore.music.texture.paths import shared_by_groups, shared_notes, sounds_of
+from patstore.music.texture.paths import closest_in_groups, shared_by_groups, sounds_of
 
 _SUPPORT = 0.5  # The share of its worth that a cluster has only if others are like it.
 # A long cluster overlaps some pattern more easily than a short one fits its own, so the classifier overrates it.
@@ -42,13 +42,8 @@ class Ranking:
         votes = self._worth * self._likeness[best] ** 1.5 * (self._likeness[best] > _ALIKE)
         rows = np.flatnonzero(votes[self._clusters.cluster])
         cluster, paths = self._clusters.cluster[rows], self._clusters.paths[rows]
-        (one, other, shared), size = shared_notes(paths, paths), (paths >= 0).sum(axis=1)
         versions = np.flatnonzero(votes)
-        version = versions.searchsorted(cluster)
-        nearest = np.zeros((len(rows), len(versions)))
-        np.maximum.at(
-            nearest.ravel(), one * len(versions) + version[other], 2 * shared / (size[one] + size[other])
-        )
+        nearest = closest_in_groups(paths, versions.searchsorted(cluster))
         support = (nearest @ votes[versions] / votes.sum() + _OWN_VOTE * (cluster == best)).round(6)
         order = np.argsort(-support, kind="stable")
         kept = order[apart(paths[order], self._texture)]

@@ -68,10 +68,18 @@ def shared_by_groups(paths: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return shared
 
 
-def shared_notes(paths: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For every two that overlap: their places among `paths` and among `others`, and how many notes they share."""
-    pairs = _shared(paths, others)
-    return pairs[:, 0], pairs[:, 1], pairs[:, 2]
+def shared_notes(paths: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """How many notes each of `paths` shares with each of `others`."""
+    shared = np.zeros((len(paths), len(others)), np.int32)
+    _count_shared(paths, *_holders(others, paths.max()), shared)
+    return shared
+
+
+def closest_in_groups(paths: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each path and each group of the paths, its best F1 with one of that group."""
+    closest = np.zeros((len(paths), groups.max() + 1))
+    _find_closest(paths, *_holders(paths, paths.max()), np.add.reduce(paths >= 0, 1), groups, closest)
+    return closest
 
 
 def as_passages(texture: Texture, paths: np.ndarray) -> Passages:
@@ -96,28 +104,41 @@ def distinct_melodies(texture: Texture, paths: np.ndarray) -> tuple[Passages, np
     return passages[np.unique(melody, return_index=True)[1]], melody
 
 
+def _holders(paths: np.ndarray, highest: int) -> tuple[np.ndarray, np.ndarray]:
+    """Note n, up to the `highest`, is in the paths holders[starts[n] : starts[n + 1]]."""
+    path, place = (paths >= 0).nonzero()
+    notes = paths[path, place]
+    order = notes.argsort(kind="stable")
+    return path[order], notes[order].searchsorted(np.arange(highest + 2, dtype=notes.dtype))
+
+
 @numba.njit(cache=True)
-def _shared(paths: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The cells of `others` that hold a note are chained, from its entry in `head` through `following`."""
-    count, width, highest = len(others), others.shape[1], 0
-    for note in paths.flat:
-        highest = max(highest, note)
-    head, following = np.zeros(highest + 1, np.int64), np.zeros(count * width + 1, np.int64)
-    for cell in range(count * width, 0, -1):
-        note = others[(cell - 1) // width, (cell - 1) % width]
-        if 0 <= note <= highest:
-            following[cell], head[note] = head[note], cell
-    pairs, found, latest = np.empty((256, 3), np.int64), 0, np.full(count, -1)
+def _count_shared(paths: np.ndarray, holders: np.ndarray, starts: np.ndarray, shared: np.ndarray) -> None:
     for path in range(len(paths)):
-        first = found
         for note in paths[path]:
-            cell = head[note] if note >= 0 else 0
-            while cell:
-                other, cell = (cell - 1) // width, following[cell]
-                if latest[other] < first:
-                    if found == len(pairs):
-                        pairs = np.concatenate((pairs, pairs))
-                    latest[other], pairs[found, 0], pairs[found, 1], pairs[found, 2] = found, path, other, 0
-                    found += 1
-                pairs[latest[other], 2] += 1
-    return pairs[:found]
+            if note >= 0:
+                for held in range(starts[note], starts[note + 1]):
+                    shared[path, holders[held]] += 1
+
+
+@numba.njit(cache=True)
+def _find_closest(
+    paths: np.ndarray,
+    holders: np.ndarray,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    groups: np.ndarray,
+    closest: np.ndarray,
+) -> None:
+    shared, met = np.zeros(len(paths), np.int64), np.zeros(len(paths) + 1, np.int64)
+    for path in range(len(paths)):
+        count = 0
+        for note in paths[path]:
+            if note >= 0:
+                for held in range(starts[note], starts[note + 1]):
+                    met[count] = other = holders[held]
+                    count += shared[other] == 0
+                    shared[other] += 1
+        for other in met[:count]:
+            f1, shared[other] = 2 * shared[other] / (sizes[path] + sizes[other]), 0
+            closest[path, groups[other]] = max(closest[path, groups[other]], f1)

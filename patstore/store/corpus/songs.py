@@ -51,10 +51,8 @@ def song_rows(connection: Connection, columns: Sequence[str], absent: bool = Fal
 
 
 def given_families(connection: Connection) -> pl.DataFrame:
-    query = (
-        "select song_id, piece_id, title, if(family_source = 'inferred', null, family) as family from songs"
-    )
-    return connection.sql(query).pl()
+    given = "if(family_source = 'inferred', null, family) as family"
+    return connection.sql(f"select song_id, song_key, piece_id, title, {given} from songs").pl()
 
 
 def read_melodies(connection: Connection, max_notes: int = MAX_NOTES) -> pl.DataFrame:

@@ -36,13 +36,16 @@ def require_distinct(columns: Iterable[tuple[str, str]]) -> None:
 
 def drop_outdated(connection: Connection, feature_set: FeatureSet) -> None:
     """Forget any other version of the set, and all that was discovered with it."""
-    named = {"name": feature_set.name}
-    query = "from feature_catalog where feature_set = $name and version != $version limit 1"
-    if connection.execute(query, {**named, "version": feature_set.version}).fetchall():
-        drop_discoveries(connection, "list_contains(feature_sets, $name)", named)
-        connection.execute("delete from builds where kind = 'features' and name = $name", named)
-        connection.execute("delete from feature_catalog where feature_set = $name", named)
-        connection.execute(f"drop table {identifier(feature_set.table)}")
+    query = "from feature_catalog where feature_set = ? and version != ? limit 1"
+    if connection.execute(query, [feature_set.name, feature_set.version]).fetchall():
+        drop_feature_set(connection, feature_set.name)
+
+
+def drop_feature_set(connection: Connection, name: str) -> None:
+    drop_discoveries(connection, "list_contains(feature_sets, $name)", {"name": name})
+    connection.execute("delete from builds where kind = 'features' and name = ?", [name])
+    connection.execute("delete from feature_catalog where feature_set = ?", [name])
+    connection.execute(f"drop table {identifier(FeatureSet(name, '').table)}")
 
 
 def ensure_table(connection: Connection, feature_set: FeatureSet, features: Sequence[Feature]) -> None:
