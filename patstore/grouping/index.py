@@ -96,15 +96,22 @@ def _insert(
     """Of two that are equally near, the lower number goes first, whichever was offered first."""
     count = found.shape[1]
     for row, query in enumerate(queries):
-        for column, number in enumerate(numbers):
-            value, place = products[row, column], count
-            while place and (value, -number) > (closeness[query, place - 1], -found[query, place - 1]):
+        least = closeness[query, count - 1]
+        for column in range(len(numbers)):
+            value = products[row, column]
+            if value < least:
+                continue
+            number, place = numbers[column], count
+            while place and closeness[query, place - 1] <= value:
+                if closeness[query, place - 1] == value and found[query, place - 1] <= number:
+                    break
                 place -= 1
                 if place + 1 < count:
                     found[query, place + 1] = found[query, place]
                     closeness[query, place + 1] = closeness[query, place]
             if place < count:
                 found[query, place], closeness[query, place] = number, value
+                least = closeness[query, count - 1]
 
 
 def _hashed_ngrams(

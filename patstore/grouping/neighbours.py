@@ -34,12 +34,21 @@ class Comparison:
     @cached_property
     def ranked(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Each pair from both sides, as columns: song, neighbour, similarity, and rank from 1."""
-        song, neighbour = np.vstack([self.pairs, self.pairs[:, ::-1]]).T
-        similarity = np.tile(self.similarity, 2)
-        order = np.lexsort((neighbour, -similarity, song))
-        song = song[order]
-        rank = np.arange(len(song)) - np.searchsorted(song, song) + 1
-        return song, neighbour[order], similarity[order], rank
+        return _ranked(self.pairs, self.similarity)
+
+
+def _ranked(
+    pairs: np.ndarray, similarity: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    sides = {
+        "song": pairs.T.ravel(),
+        "neighbour": pairs.T[::-1].ravel(),
+        "similarity": np.tile(similarity, 2),
+    }
+    ordered = pl.DataFrame(sides).sort("song", "similarity", "neighbour", descending=[False, True, False])
+    song, neighbour, similarity = (column.to_numpy() for column in ordered)
+    counts = np.bincount(song)
+    return song, neighbour, similarity, np.arange(len(song)) - (counts.cumsum() - counts)[song] + 1
 
 
 def compare_songs(
@@ -56,13 +65,12 @@ def compare_songs(
     for later_round in range(_ROUNDS + 1):
         if later_round:
             offered = _neighbours_of_neighbours(known)
-        offered = np.sort(offered[piece[offered[:, 0]] != piece[offered[:, 1]]])
-        codes = (
-            pl.Series(offered @ [count, 1]).sort().unique(maintain_order=True).to_numpy()
-        )  # Faster than NumPy's.
-        new = np.column_stack(
-            np.divmod(np.setdiff1d(codes, known.pairs @ [count, 1], assume_unique=True), count)
-        )
+        one, other = offered[piece[offered[:, 0]] != piece[offered[:, 1]]].T
+        codes = pl.Series(
+            np.minimum(one, other) * count + np.maximum(one, other)
+        )  # Its `unique` is the faster.
+        codes = codes.filter(~codes.is_in(pl.Series(known.pairs @ [count, 1]).implode())).unique().sort()
+        new = np.column_stack(np.divmod(codes.to_numpy(), count))
         similarity = np.append(known.similarity, align(profiles, new))
         known = Comparison(profiles, known.sketches, np.vstack([known.pairs, new]), similarity)
     return known
@@ -83,9 +91,9 @@ def nearest_songs(comparison: Comparison, count: int) -> pl.DataFrame:
 
 
 def _neighbours_of_neighbours(known: Comparison) -> np.ndarray:
-    song, neighbour, similarity, rank = known.ranked
-    songs = np.arange(len(known.profiles))
-    followed = (rank <= _FOLLOWED) & (similarity > _WORTH_FOLLOWING)
+    is_worth = known.similarity > _WORTH_FOLLOWING
+    song, neighbour, _, rank = _ranked(known.pairs[is_worth], known.similarity[is_worth])
+    songs, followed = np.arange(len(known.profiles)), rank <= _FOLLOWED
     nearest = np.tile(songs[:, None], _FOLLOWED)
     nearest[song[followed], rank[followed] - 1] = neighbour[followed]
     return np.column_stack([np.repeat(songs, _FOLLOWED**2), nearest[nearest].ravel()])

@@ -1,5 +1,6 @@
 """The segments that a recipe considers in a family. They come from the notes alone."""
 
+import numpy as np
 import polars as pl
 
 from patstore.config.settings import MIN_NOTES, CandidateSettings, MiningSettings
@@ -17,9 +18,8 @@ def find_candidates(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The occurrences of the family's SIARCT-C patterns, and all its candidate spans."""
     mined = mine(notes, settings, mining)
-    last_notes = notes.select("song_id", last_note="note_index")
-    short = [
-        last_notes.with_columns(first_note=pl.col("last_note") - (size - 1)).select(*SPAN)
-        for size in range(MIN_NOTES, settings.max_notes + 1)
-    ]
-    return mined, pl.concat([mined.select(*SPAN), *short]).filter(pl.col("first_note") >= 0).unique()
+    index = notes["note_index"].to_numpy()
+    row, more = np.nonzero(index[:, None] + 1 >= np.arange(MIN_NOTES, settings.max_notes + 1))
+    columns = notes["song_id"].gather(row), index[row] + 1 - MIN_NOTES - more, index[row]
+    short = pl.DataFrame(dict(zip(SPAN, columns, strict=True)), SPAN)
+    return mined, pl.concat([mined.select(*SPAN), short]).unique()

@@ -25,12 +25,11 @@ def in_common_key(notes: pl.DataFrame) -> pl.DataFrame:
     pitch = notes["pitch"].to_numpy().astype(np.int64)
     for rows in songs:
         pitch[rows] -= np.sort(pitch[rows])[(len(rows) - 1) // 2]
-    sung = pl.col("lyric").is_not_null()
-    others = notes.select("duration", "onset", "beat_strength", "phrase", sung).cast(pl.Float64).to_numpy()
-    content = np.column_stack([pitch, others])
+    others = [notes[name].to_numpy() for name in ("duration", "onset", "beat_strength", "phrase")]
+    content = np.column_stack([pitch, *others, [lyric is not None for lyric in notes["lyric"].to_list()]])
     songs.sort(key=lambda rows: (len(rows), content[rows].tobytes()))
 
-    histograms = np.array([_histogram(pitch[rows], others[rows, 0]) for rows in songs])
+    histograms = np.array([_histogram(pitch[rows], others[0][rows]) for rows in songs])
     for rows, shift in zip(songs, _best_shifts(histograms), strict=True):
         pitch[rows] += shift
     order = np.concatenate(songs)
@@ -45,7 +44,7 @@ def _histogram(pitch: np.ndarray, duration: np.ndarray) -> np.ndarray:
 
 def _best_shifts(histograms: np.ndarray) -> np.ndarray:
     """Fit each song to the most typical one, then again and again to all the others."""
-    shifted = np.stack([np.roll(histograms, shift, axis=1) for shift in _SHIFTS], axis=1)
+    shifted = histograms.take(np.arange(2 * _REACH + 1) - _SHIFTS[:, None], axis=1, mode="wrap")
     sample = histograms[:: 1 + len(histograms) // _MEDOID_AMONG]
     fits = np.einsum("asp,bp->abs", shifted, sample)
     medoid = fits.max(axis=2).sum(axis=0).argmax()

@@ -9,6 +9,7 @@ import pytest
 from patstore.discovery.piece.clusters import _cluster_measures
 from patstore.discovery.piece.statements import _is_ostinato
 from patstore.music.melodies import diatonic_steps
+from patstore.music.ngrams import NgramHash
 from patstore.music.texture import paths as module
 from patstore.music.texture.classes import class_means, classes_of, recurrences, share_alike
 from patstore.music.texture.lines import Lines
@@ -41,6 +42,18 @@ def test_statistics_of_classes(rng):
         assert [each[row] for each in found] == [gaps[place], gaps[place + 1], alike[0]]
         assert np.allclose(means[classes[row]], np.average(values[alike], 0, weights[alike]))
         assert np.isclose(shares[row], np.average(tokens[alike] == tokens[row], 0, weights[alike]))
+
+
+def test_recurrence_of_ngrams(rng):
+    tokens, song = rng.integers(0, 3, 60), np.arange(60) // 20
+    spans = [(first, last) for first, last in product(range(60), repeat=2) if 0 <= last - first < 6]
+    spans = [(first, last) for first, last in spans if song[first] == song[last]]
+    homes = {}
+    for first, last in spans:
+        homes.setdefault(tokens[first : last + 1].tobytes(), []).append(song[first])
+    own = [homes[tokens[first : last + 1].tobytes()] for first, last in spans]
+    found = NgramHash(tokens, song).recurrence(*np.transpose(spans).copy())
+    assert np.transpose(found).tolist() == [[len(set(each)), len(each)] for each in own]
 
 
 def test_overlaps_of_paths(rng, monkeypatch):

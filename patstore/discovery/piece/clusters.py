@@ -39,14 +39,16 @@ class Matches(NamedTuple):
     anchor: np.ndarray  # Its place among the candidates.
     paths: np.ndarray
     weights: np.ndarray
+    vectors: np.ndarray  # Of its melody.
     inputs: np.ndarray
 
 
 class Clusters(NamedTuple):
     anchors: np.ndarray  # This and `inputs` have a row a cluster.
     inputs: np.ndarray
-    cluster: np.ndarray  # This and `paths` have a row an occurrence.
+    cluster: np.ndarray  # This and the rest have a row an occurrence.
     paths: np.ndarray
+    vectors: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -102,13 +104,14 @@ class Candidates:
         weights = lines.on_every_note(lines.weight)[paths.max(axis=1)]
         melodies, melody = distinct_melodies(texture, np.vstack([templates, paths]))
         vectors = encoder.embed(melodies)
-        likeness = np.einsum("ij,ij->i", vectors[melody[len(templates) :]], vectors[melody[owner]]).round(4)
+        matched = vectors[melody[len(templates) :]]
+        likeness = np.einsum("ij,ij->i", matched, vectors[melody[owner]]).round(4)
         shape = columns_of(self.features, _SHAPE)
         of_anchor = np.column_stack([significance, shape])[anchors[owner]]
         inputs = np.column_stack(
             [measures, rival_measures(measures, costs, weights, owner), likeness, of_anchor]
         )
-        return Matches(anchors[owner], paths, weights, inputs.astype(np.float32))
+        return Matches(anchors[owner], paths, weights, matched, inputs.astype(np.float32))
 
     def clusters(self, matches: Matches, chances: np.ndarray) -> Clusters:
         """`chances` are those of each match being an occurrence of its anchor's motif."""
@@ -121,7 +124,13 @@ class Candidates:
             if len(kept) > 1:
                 members.append(kept[: max(2, np.count_nonzero(chances[kept] >= _LIKELY))])
         if not members:
-            return Clusters(matches.anchor[:0], matches.inputs[:0], matches.anchor[:0], matches.paths[:0])
+            return Clusters(
+                matches.anchor[:0],
+                matches.inputs[:0],
+                matches.anchor[:0],
+                matches.paths[:0],
+                matches.vectors[:0],
+            )
         kept, sizes = np.concatenate(members), np.array([len(each) for each in members])
         cluster, best = np.repeat(np.arange(len(sizes)), sizes), kept[sizes.cumsum() - sizes]
         offered, doubtful = (
@@ -130,7 +139,13 @@ class Candidates:
         paths, weights = matches.paths[kept], matches.weights[kept]
         own = _cluster_measures(self.windows.lines, cluster, paths, weights, chances[kept], offered, doubtful)
         means = class_means(cluster, matches.inputs[kept], weights * chances[kept])
-        return Clusters(matches.anchor[best], np.hstack([own, means], dtype=np.float32), cluster, paths)
+        return Clusters(
+            matches.anchor[best],
+            np.hstack([own, means], dtype=np.float32),
+            cluster,
+            paths,
+            matches.vectors[kept],
+        )
 
 
 def _cluster_measures(

@@ -85,26 +85,28 @@ class Listing:
 
     def _whole(self, occurrence: Occurrence) -> Occurrence | None:
         """One that lies in a line has the ornaments between its notes. Among very many others, it isn't heard."""
-        lines, rows = self._lines, self._lines.row[occurrence.notes]
+        lines = self._lines
         if not lines.holds(occurrence.notes):
             return occurrence
-        spread = (rows[-1] - rows[0]) / (len(rows) - 1)
+        first, last = lines.row[occurrence.notes[0]], lines.row[occurrence.notes[-1]]
+        spread = (last - first) / (len(occurrence.notes) - 1)
         if spread <= _ORNAMENTED:
-            return occurrence._replace(notes=lines.note[rows[0] : rows[-1] + 1])
+            return Occurrence(lines.note[first : last + 1], occurrence.transformation)
         return occurrence if spread <= _FIGURED else None
 
     def _exact_repeats(self, occurrences: list[Occurrence]) -> list[Occurrence]:
         lines, seen, repeats = self._lines, set(), []
         for notes, transformation in occurrences:
-            rows = lines.row[notes]
-            if len(rows) < COMPLETE_FROM or rows[0] < 0 or (rows[1:] - rows[:-1] != 1).any():
+            if len(notes) < COMPLETE_FROM:
                 continue
-            if (figure := lines.exact.figure(rows[0], rows[-1])) not in seen:
+            first, *_, last = rows = lines.row[notes].tolist()
+            if first < 0 or rows != list(range(first, last + 1)):
+                continue
+            if (figure := lines.exact.figure(first, last)) not in seen:
                 seen.add(figure)
-                starts = lines.exact.repeats(rows[0], rows[-1])
                 repeats += [
                     self._leading(Occurrence(lines.note[at : at + len(rows)], transformation))
-                    for at in starts
+                    for at in lines.exact.repeats(first, last)
                 ]
         return repeats
 

@@ -16,8 +16,6 @@ from patstore.learning.model import Model
 from patstore.learning.pieces import PieceModel, melody_encoder
 from patstore.mining.figures import Windows
 from patstore.music.texture.lines import Lines
-from patstore.music.texture.notes import Texture
-from patstore.music.texture.paths import as_passages
 
 _MOST_SECTIONS = 8
 _LEAST_LIKENESS = 0.4  # The cosine with the most central occurrence.
@@ -99,7 +97,8 @@ def _list_motifs(
         if not worth or len(listing.patterns) >= max(least, most if worth >= enough else 0):
             return
         window = anchored[cluster]
-        occurrences = _one_melody(lines.texture, ranking.occurrences(cluster), encoder)
+        rows = ranking.occurrences(cluster)
+        occurrences = _one_melody(clusters.paths[rows], clusters.vectors[rows])
         occurrences += transformed_returns(
             lines, windows.first[window], windows.last[window], occurrences, settings.tolerance
         )
@@ -108,9 +107,9 @@ def _list_motifs(
             enough = max(enough, worth * settings.min_share ** (1 / _MOTIF_SPREAD))
 
 
-def _one_melody(texture: Texture, paths: np.ndarray, encoder: Model) -> list[Occurrence]:
+def _one_melody(paths: np.ndarray, vectors: np.ndarray) -> list[Occurrence]:
     """Less those that have a motif's setting but too few of its notes or, to the encoder, not its melody."""
-    vectors, sizes = encoder.embed(as_passages(texture, paths)), (paths >= 0).sum(axis=1)
+    sizes = (paths >= 0).sum(axis=1)
     centre = (vectors @ vectors.sum(axis=0)).round(4).argmax()
     is_alike = ((vectors @ vectors[centre]).round(4) >= _LEAST_LIKENESS) & (3 * sizes > 2 * sizes[centre])
     return [Occurrence(path[path >= 0]) for path in paths[is_alike]]

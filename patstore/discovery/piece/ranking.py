@@ -38,7 +38,7 @@ class Ranking:
         self._taken += self._shared[cluster] / self._size
 
     def occurrences(self, best: int) -> np.ndarray:
-        """The paths that a motif's versions mostly have. One anchor alone would miss those in a varied rhythm."""
+        """The rows of the paths that a motif's versions mostly have. One anchor would miss a varied rhythm."""
         votes = self._worth * self._likeness[best] ** 1.5 * (self._likeness[best] > _ALIKE)
         rows = np.flatnonzero(votes[self._clusters.cluster])
         cluster, paths = self._clusters.cluster[rows], self._clusters.paths[rows]
@@ -47,4 +47,4 @@ class Ranking:
         support = (nearest @ votes[versions] / votes.sum() + _OWN_VOTE * (cluster == best)).round(6)
         order = np.argsort(-support, kind="stable")
         kept = order[apart(paths[order], self._texture)]
-        return paths[kept[: max(2, np.count_nonzero(support[kept] >= _AGREED))]]
+        return rows[kept[: max(2, np.count_nonzero(support[kept] >= _AGREED))]]

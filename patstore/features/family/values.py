@@ -5,6 +5,7 @@ Values depend on the family's notes alone: not on keys, names, annotations or th
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from scipy.sparse import csr_array
 
 from patstore.alignment.soft import Alignment
@@ -68,7 +69,8 @@ def family_features(notes: pl.DataFrame, segments: pl.DataFrame) -> pl.DataFrame
     columns |= {f"{name}_key": spans.keys(name)[own] for name in _KEYED}
     for axis, coordinate in enumerate(alignment.coordinates(_COORDINATES).T):
         columns |= {f"first_position_{axis}": coordinate[first], f"last_position_{axis}": coordinate[last]}
-    return pl.DataFrame({"segment_id": segments["segment_id"]} | {f.name: columns[f.name] for f in CATALOG})
+    features = pl.DataFrame(pa.record_batch({feature.name: columns[feature.name] for feature in CATALOG}))
+    return features.insert_column(0, segments["segment_id"])
 
 
 def _with_counterparts(

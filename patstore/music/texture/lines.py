@@ -78,7 +78,8 @@ class Lines:
     def shifted(self, values: np.ndarray, by: int, beyond: np.ndarray | float = 0) -> np.ndarray:
         """The values of the rows that many later in the same line. `values` may have a row a measure."""
         later = self.rows + by
-        return np.where((later >= self.first) & (later <= self.last), values[..., later % len(self)], beyond)
+        is_inside = later <= self.last if by > 0 else later >= self.first
+        return np.where(is_inside, values.take(later, axis=-1, mode="clip"), beyond)
 
     @cached_property
     def exact(self) -> Figures:

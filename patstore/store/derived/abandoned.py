@@ -10,28 +10,36 @@ import polars as pl
 
 from patstore.config.recipes import recorded_recipe
 from patstore.config.settings import Recipe
-from patstore.features.catalog import PIECE_SET
+from patstore.features.catalog import BUILT_IN_SETS, PIECE_SET, FeatureSet
 from patstore.store.connection import Connection
 from patstore.store.derived.features import drop_feature_set
+from patstore.store.derived.invalidation import drop_segment_rows
 from patstore.store.queries import script
 from patstore.store.schema import identifier
+from patstore.store.staleness import stored_families
 
 
 def drop_abandoned_builds(connection: Connection) -> None:
     """Their mined patterns and feature tables. The segments remain, for `drop_unneeded_segments`."""
     connection.execute(script("drop_abandoned_candidates"))
-    query = "select name from builds anti join discoveries using (family) where kind = 'features'"
-    needed = {name for (name,) in connection.execute(query).fetchall()}
     query = """
         select distinct parameters from runs
         where run_id in (select run_id from newest_discoveries union select run_id from models)
     """
-    for (parameters,) in connection.execute(query).fetchall():
-        recipe = _recipe(parameters)
-        needed |= {*recipe.features.sets, *recipe.features.custom}
-        needed |= {PIECE_SET.name} if recipe.candidates.single_pieces else set()
+    in_use = [_recipe(parameters) for (parameters,) in connection.execute(query).fetchall()]
+    discovered = {name for (name,) in connection.execute("select family from discoveries").fetchall()}
+    families = [family for family in stored_families(connection) if family.name in discovered]
     for (name,) in connection.execute("select distinct feature_set from feature_catalog").fetchall():
-        if name not in needed:
+        one = BUILT_IN_SETS.get(name, FeatureSet(name, ""))
+        listing = [
+            each for each in in_use if name in (PIECE_SET.name, *each.features.sets, *each.features.custom)
+        ]
+        rest = [family.name for family in families if not any(family.takes(one, each) for each in listing)]
+        of_set = "builds where kind = 'features' and name = ?"
+        connection.execute(f"delete from {of_set} and family in (select unnest(?::varchar[]))", [name, rest])
+        if listing or connection.execute(f"from {of_set} limit 1", [name]).fetchall():
+            drop_segment_rows(connection, one.table, rest)
+        else:
             drop_feature_set(connection, name)
 
 
