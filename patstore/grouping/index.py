@@ -14,6 +14,7 @@ from numba import njit
 
 from patstore.alignment.profiles import LENGTH, PITCH, WEIGHT, Profiles
 from patstore.music.melodies import diatonic_steps, positions, song_mean
+from patstore.runtime.threads import one_thread
 
 _HASHED_SIZE = 384
 ANYWHERE = slice(
@@ -84,9 +85,10 @@ class _Nearest:
         self._sketches, self._closeness = sketches, np.full(self.found.shape, -np.inf, "f4")
 
     def offer(self, queries: np.ndarray, vectors: np.ndarray, numbers: np.ndarray) -> None:
-        for start in range(0, len(queries), _BLOCK):
-            block = queries[start : start + _BLOCK]
-            _insert(self._sketches[block] @ vectors.T, block, numbers, self.found, self._closeness)
+        with one_thread():
+            for start in range(0, len(queries), _BLOCK):
+                block = queries[start : start + _BLOCK]
+                _insert(self._sketches[block] @ vectors.T, block, numbers, self.found, self._closeness)
 
 
 @njit(cache=True)

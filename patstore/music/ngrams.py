@@ -81,7 +81,7 @@ def _count(
 
 
 @register_jitable
-def _slot(table: np.ndarray, key: int) -> int:
+def _slot(table: np.ndarray, key: np.integer) -> np.integer:
     at = key & (len(table) - 1)
     while table[at, 1] and table[at, 0] != key:
         at = (at + 1) & (len(table) - 1)

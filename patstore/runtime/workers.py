@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, Self, TypeVar
 
 from patstore.errors import InputError, PatstoreError
@@ -36,6 +37,7 @@ class Workers:
         self._jobs = jobs
         self._scheduler = scheduler
         self._client: Any = None
+        self.are_started = False  # Whether local processes have been.
 
     def map(
         self,
@@ -53,6 +55,13 @@ class Workers:
         here = total == 0 or (self._scheduler is None and (light or total == 1 or self._jobs == 1))
         results = map(function, tasks) if here else self._spread(function, tasks)
         return iter(progress(results, label, total))
+
+    def prepare(self, module: str) -> None:
+        """Have the local processes start and import a module, while this one is busy with something else."""
+        if self._scheduler is None and self._jobs != 1:
+            executor, width = self._processes()
+            for _ in range(width):
+                executor.submit(_load, module)
 
     def close(self) -> None:
         if self._client is not None:
@@ -90,6 +99,7 @@ class Workers:
         import loky
 
         jobs = self._jobs or min(loky.cpu_count(), _MOST_DEFAULT_JOBS)
+        self.are_started = True
         return loky.get_reusable_executor(
             jobs, timeout=30, env=_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(),)
         ), jobs
@@ -121,6 +131,10 @@ def _explained(error: Exception) -> str | None:
     if isinstance(error, CancelledError) or name in ("ClosedClientError", "CommClosedError"):
         return "The work was cancelled, as happens when a Dask scheduler stops or restarts."
     return None
+
+
+def _load(module: str) -> None:
+    import_module(module)
 
 
 def _start_worker(parent_id: int) -> None:

@@ -1,5 +1,6 @@
 """Store each song's nearest songs, and infer a family for every piece that was given none."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 
 from patstore.config.settings import GroupingSettings
@@ -7,7 +8,7 @@ from patstore.config.versions import signature
 from patstore.errors import WarehouseError
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
-from patstore.store.connection import Store
+from patstore.store.connection import Connection, Store
 from patstore.store.derived.discoveries import in_use
 from patstore.store.ledger import now, recorded_run
 from patstore.store.staleness import has_ungrouped, pending_grouping
@@ -24,12 +25,19 @@ def complete_families(store: Store, workers: Workers) -> None:
     group_songs(store, settings, workers)
 
 
-def group_songs(store: Store, settings: GroupingSettings, workers: Workers) -> None:
-    """Do nothing when the songs, their given families and the settings are those of the last grouping."""
+def group_songs(
+    store: Store,
+    settings: GroupingSettings,
+    workers: Workers,
+    before: Callable[[Connection], None] | None = None,
+) -> None:
+    """Do nothing, not even `before`, when the songs, given families and settings are those of the last grouping."""
     started_at = now()
     with store.read() as connection:
         if not (wanted := pending_grouping(connection, settings)):
             return
+        if before:
+            before(connection)
         from patstore.store.corpus.songs import given_families, read_melodies, store_grouping
         from patstore.store.derived.alignments import read_alignments, store_alignments
 

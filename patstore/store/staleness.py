@@ -81,6 +81,12 @@ def has_ungrouped(connection: Connection) -> bool:
     return bool(connection.execute("from songs where family is null limit 1").fetchall())
 
 
+def unbuilt_notes(connection: Connection) -> int:
+    """How many are in songs for which no recipe has been built."""
+    query = "select coalesce(sum(note_count), 0) from songs anti join builds using (family)"
+    return connection.execute(query).fetchall()[0][0]
+
+
 def candidates_signature(recipe: Recipe) -> str:
     return signature("build", recipe.candidates, recipe.mining)
 

@@ -102,8 +102,15 @@ def test_a_scheduler_that_stops_is_explained():
 
 
 @pytest.mark.thorough
-def test_a_dask_cluster_gives_the_same_warehouse_though_a_worker_is_killed(built, corpus, tmp_path):
+@pytest.mark.parametrize("task", ["build_families", "discover_families"])
+def test_a_dask_cluster_gives_the_same_warehouse_though_a_worker_is_killed(built, corpus, tmp_path, task):
+    """With tune families, a lone tune and a score in two voices, through to formulas."""
     distributed = pytest.importorskip("distributed")
+    tune, below = "CDEC EFG2 | cBAG FED2 | CDEC EFG2 | A2F2 D2C2 | " * 2, "z8 | G,A,B,G, B,CD2 | " * 4
+    (tmp_path / "pieces.abc").write_text(f"X:1\nK:C\n{tune}\n\nX:2\nK:Cm\nV:1\n{tune}\nV:2\n{below}\n")
+    built.ingest(tmp_path / "pieces.abc")
+    built.discover()
+    formulas = built.formulas()
     address = free_address()
     with ExitStack() as stack:
 
@@ -127,6 +134,7 @@ def test_a_dask_cluster_gives_the_same_warehouse_though_a_worker_is_killed(built
         client = stack.enter_context(distributed.Client(address, timeout=60))
         client.wait_for_workers(2, timeout=60)
         remote = ingested(corpus, tmp_path, scheduler=address)
+        remote.ingest(tmp_path / "pieces.abc")
         finished = threading.Event()
 
         def kill_it_at_work():
@@ -134,7 +142,7 @@ def test_a_dask_cluster_gives_the_same_warehouse_though_a_worker_is_killed(built
                 at for at, info in client.scheduler_info()["workers"].items() if info["name"] == "doomed"
             ]
             while not finished.wait(0.01):
-                if any(str(key).startswith("build_families") for key in client.processing()[worker]):
+                if any(str(key).startswith(task) for key in client.processing()[worker]):
                     return doomed.kill()
             return None
 
@@ -146,6 +154,12 @@ def test_a_dask_cluster_gives_the_same_warehouse_though_a_worker_is_killed(built
             finished.set()
             killer.join()
         assert doomed.poll() == -9
+        assert (
+            remote.formulas()
+            .drop("formula_id", "run_id", strict=False)
+            .equals(formulas.drop("formula_id", "run_id", strict=False))
+        )
+    assert built.sql("from clusters where note_ids is not null").height
     assert contents(remote) == contents(built)
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from patstore.config.settings import DiscoverySettings
+from patstore.discovery.family.distances import quick_distances
 from patstore.music.occurrences import without_overlaps
 
 # In a large family the anchors come from a sample of songs, or they would all be of one or two motifs.
@@ -67,7 +67,7 @@ def _from_centres(pool: Pool, anchors: np.ndarray, reach: np.ndarray, metric: st
     An anchor may be an odd variant of its motif, and the mean is the motif itself.
     """
     vectors = np.hstack([pool.melody, pool.context])
-    distances = _distances(vectors[anchors], vectors, metric)
+    distances = quick_distances(vectors[anchors], vectors, metric)
     if not pool.melody.shape[1]:
         return distances
     means = (
@@ -76,13 +76,4 @@ def _from_centres(pool: Pool, anchors: np.ndarray, reach: np.ndarray, metric: st
     means *= np.linalg.norm(pool.melody[anchors], axis=1, keepdims=True) / (
         np.linalg.norm(means, axis=1, keepdims=True) + 1e-30
     )
-    return _distances(np.hstack([means, pool.context[anchors]]), vectors, metric)
-
-
-def _distances(centres: np.ndarray, vectors: np.ndarray, metric: str) -> np.ndarray:
-    if metric != "euclidean":
-        return cdist(centres, vectors, metric)
-    distances = centres @ (-2 * vectors.T)
-    distances += (vectors**2).sum(axis=1)
-    distances += (centres**2).sum(axis=1)[:, None]
-    return np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
+    return quick_distances(np.hstack([means, pool.context[anchors]]), vectors, metric)

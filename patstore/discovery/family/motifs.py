@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.spatial.distance import cdist
 
 from patstore.config.settings import DiscoverySettings
 from patstore.discovery.family import kinship
 from patstore.discovery.family.admission import Admission, Motif
+from patstore.discovery.family.distances import exact_distances
 from patstore.discovery.family.growing import Pool, grow_clusters
 from patstore.discovery.family.selection import overlaps, select
 from patstore.learning.model import Model
@@ -141,7 +141,7 @@ def _as_frame(
     found = []
     for rank, (motif, score) in enumerate(ranked, 1):
         rows = motif.member
-        distances = cdist(vectors[rows[:_MEDOID_AMONG]], vectors[rows], model.spec.network.metric)
+        distances = exact_distances(vectors[rows[:_MEDOID_AMONG]], vectors[rows], model.spec.network.metric)
         medoid = int(distances.sum(axis=1).argmin())
         found += [
             (

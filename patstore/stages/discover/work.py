@@ -33,7 +33,9 @@ from patstore.store.ledger import Run, next_ids
 from patstore.store.queries import append
 from patstore.store.staleness import Family, Snapshot, recount_builds
 
-LIGHT_NOTES = 15_000  # Fewer are done sooner than worker processes start.
+LIGHT_NOTES = 30_000  # Fewer, in tune families, are done sooner than worker processes start...
+_ONCE_STARTED = 0.2  # ...and this share of them sooner than they are sent.
+_PIECE_COST = 3  # A note of a piece takes so many times as long.
 _LABEL = "Finding motifs"
 _NO_SEGMENTS = pl.DataFrame(schema={"family": pl.String, "segment_id": pl.Int64})
 
@@ -51,7 +53,7 @@ def find_motifs(
     shares = [share for batch in plan for share in batch]
     tasks = (task for batch in plan for task in _read_tasks(recipe, model, top, [], connection, batch))
     results = workers.map(
-        discover_families, tasks, total=len(shares), label=_LABEL, light=_is_light(families)
+        discover_families, tasks, total=len(shares), label=_LABEL, light=_is_light(families, recipe, workers)
     )
     for share, found in zip(shares, results, strict=True):
         yield from by_family(found.motifs, names_in([share])).values()
@@ -61,7 +63,10 @@ def found_batches(
     store: Store, work: Snapshot, recipe: Recipe, model: StoredModel, top: int | None, workers: Workers
 ) -> Iterator[dict[Share, Discovered]]:
     """The same motifs, with the warehouse closed while they are found."""
-    read_tasks, light = partial(_read_tasks, recipe, model, top, _built_in(recipe)), _is_light(work.families)
+    read_tasks, light = (
+        partial(_read_tasks, recipe, model, top, _built_in(recipe)),
+        _is_light(work.families, recipe, workers),
+    )
     return computed_batches(
         store, work, read_tasks, discover_families, workers, rows=_rows, label=_LABEL, light=light
     )
@@ -106,8 +111,9 @@ def _rows(found: Discovered) -> int:
     return 0 if found.embeddings is None else found.embeddings.height
 
 
-def _is_light(families: list[Family]) -> bool:
-    return sum(family.note_count + 100 for family in families) < LIGHT_NOTES
+def _is_light(families: list[Family], recipe: Recipe, workers: Workers) -> bool:
+    notes = sum((_PIECE_COST if one.is_piece(recipe) else 1) * one.note_count + 100 for one in families)
+    return notes < LIGHT_NOTES * (_ONCE_STARTED if workers.are_started else 1)
 
 
 def store_found(
