@@ -40,7 +40,8 @@ def patterns_of(notes, top=None):
     """A row an occurrence, with the `onset` at which it starts."""
     windows = Windows(Lines(notes))
     spans = windows.candidate_spans().with_row_index("segment_id")
-    features = compute(PIECE_SET, notes, spans.with_columns(family=pl.lit("")), {"": windows})
+    spans = spans.with_columns(family=pl.lit(""))
+    features = compute(PIECE_SET, notes, spans, {"": windows}) if spans.height else spans
     patterns = piece_patterns(windows, features, bundled(), load_recipe("default"), top)
     rows = pattern_rows(windows.lines, patterns, bundled()).with_columns(
         note_id=pl.col("note_ids").list.first()

@@ -17,6 +17,7 @@ from patstore.store.schema import identifier
 from patstore.store.staleness import Family
 
 _BATCH_NOTES = 20_000  # About 200 MB of features.
+_RANGE_ROWS = 500_000
 _PLAIN_NAME = pl.lit(pl.Series([pitch_of(None, midi).name for midi in range(60, 72)])).gather(
     pl.col("pitch") % 12
 )
@@ -114,15 +115,16 @@ def with_features(
     connection.register("wanted", ids.to_arrow())
     for name, features in columns.items():
         table = identifier(FeatureSet(name, "").table)
-        # A family's rows lie together, so a range of row ids lets the scan skip most of the table.
-        low, high = connection.execute(
-            f"select min(rowid), max(rowid) from {table} semi join wanted using (segment_id)"
-        ).fetchall()[0]
+        # A family's rows lie together, but for those that `discover` added. Ranges of row ids skip the rest.
+        ranges = connection.execute(
+            f"select min(rowid), max(rowid) from {table} semi join wanted using (segment_id) "
+            f"group by rowid // {_RANGE_ROWS} order by 1"
+        ).fetchall()
         selected = ", ".join(map(identifier, ["segment_id", *features]))
         query = (
             f"select {selected} from {table} semi join wanted using (segment_id) where rowid between ? and ?"
         )
-        values = connection.sql(query, params=[low, high]).pl()
+        values = pl.concat(connection.sql(query, params=list(ends)).pl() for ends in ranges or [(0, -1)])
         segments = segments.join(values, on="segment_id", maintain_order="left")
     return segments
 
