@@ -107,7 +107,8 @@ def test_a_dask_cluster_gives_the_same_warehouse_though_a_worker_is_killed(built
     """With tune families, a lone tune and a score in two voices, through to formulas."""
     distributed = pytest.importorskip("distributed")
     tune, below = "CDEC EFG2 | cBAG FED2 | CDEC EFG2 | A2F2 D2C2 | " * 2, "z8 | G,A,B,G, B,CD2 | " * 4
-    (tmp_path / "pieces.abc").write_text(f"X:1\nK:C\n{tune}\n\nX:2\nK:Cm\nV:1\n{tune}\nV:2\n{below}\n")
+    above = "g2c2 a3g | e4 B2d2 | g2c2 a3g | f2b2 c4 | " * 2
+    (tmp_path / "pieces.abc").write_text(f"X:1\nK:C\n{tune}\n\nX:2\nK:Cm\nV:1\n{above}\nV:2\n{below}\n")
     built.ingest(tmp_path / "pieces.abc")
     built.discover()
     formulas = built.formulas()
