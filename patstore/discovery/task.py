@@ -16,6 +16,7 @@ from patstore.learning.pieces import melody_encoder
 from patstore.mining.figures import Windows
 from patstore.music.frames import MOTIFS, by_family, segment_ids, with_segment_ids
 from patstore.music.passages import Passages
+from patstore.music.texture.classes import classes_of
 from patstore.runtime.threads import one_thread
 
 _OF_OCCURRENCES = ("kind", "transformation", "transposition", "note_ids")
@@ -50,6 +51,11 @@ class _Found(NamedTuple):
     motifs: pl.DataFrame
     embeddings: pl.DataFrame | None
     shares_little: bool
+
+
+def warm_up() -> None:
+    """For a worker that has no task yet. The first compiled function that it calls takes longest to load."""
+    classes_of(np.zeros(0, np.int64))
 
 
 def discover_families(task: DiscoveryTask) -> Discovered:

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, Self, TypeVar
 
 from patstore.errors import InputError, PatstoreError
@@ -37,7 +37,6 @@ class Workers:
         self._jobs = jobs
         self._scheduler = scheduler
         self._client: Any = None
-        self.are_started = False  # Whether local processes have been.
 
     def map(
         self,
@@ -56,12 +55,12 @@ class Workers:
         results = map(function, tasks) if here else self._spread(function, tasks)
         return iter(progress(results, label, total))
 
-    def prepare(self, module: str) -> None:
-        """Have the local processes start and import a module, while this one is busy with something else."""
+    def prepare(self, function: str) -> None:
+        """Have the local processes start and call `module:function`, while this one is busy with something else."""
         if self._scheduler is None and self._jobs != 1:
             executor, width = self._processes()
             for _ in range(width):
-                executor.submit(_load, module)
+                executor.submit(_call, function)
 
     def close(self) -> None:
         if self._client is not None:
@@ -99,7 +98,6 @@ class Workers:
         import loky
 
         jobs = self._jobs or min(loky.cpu_count(), _MOST_DEFAULT_JOBS)
-        self.are_started = True
         return loky.get_reusable_executor(
             jobs, timeout=30, env=_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(),)
         ), jobs
@@ -133,8 +131,8 @@ def _explained(error: Exception) -> str | None:
     return None
 
 
-def _load(module: str) -> None:
-    import_module(module)
+def _call(function: str) -> None:
+    resolve_name(function)()
 
 
 def _start_worker(parent_id: int) -> None:

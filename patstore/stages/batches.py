@@ -20,6 +20,13 @@ Share = tuple[Family, ...]  # The families of one task.
 
 # Sending a task and starting on its frames takes longer than a lone tune does, so small families go together.
 _TASK_NOTES, _LEAST_TASKS = 3000, 24
+_SURELY_SPREAD_NOTES = 15_000
+
+
+def start_early(workers: Workers, note_count: int) -> None:
+    """If there is work on so many notes to come, have the workers get ready while this process does other things."""
+    if note_count >= _SURELY_SPREAD_NOTES:
+        workers.prepare("patstore.discovery.task:warm_up")
 
 
 def shared_out(families: Sequence[Family]) -> list[list[Share]]:

@@ -1,21 +1,18 @@
 """`build`: families for songs without one, then candidates and features for what is new or stale."""
 
-from functools import partial
-
 from patstore.config.settings import Recipe
 from patstore.errors import InputError
 from patstore.features.custom import feature_sets
 from patstore.runtime.progress import counted, log
 from patstore.runtime.workers import Workers
-from patstore.stages.batches import attempts
+from patstore.stages.batches import attempts, start_early
 from patstore.stages.group import group_songs
-from patstore.store.connection import Connection, Store
+from patstore.store.connection import Store
 from patstore.store.ledger import BatchedRun
 from patstore.store.staleness import Family, backlog, unbuilt_notes
 
 MAX_FAMILY_NOTES = 100_000  # Mining takes time as the square of this, and features 10 kB of memory a note.
 MAX_PIECE_NOTES = 400_000  # In their melodies.
-_SURELY_SPREAD_NOTES = 12_000
 
 
 def build(store: Store, recipe: Recipe, workers: Workers, quiet: bool = False) -> list[str]:
@@ -24,7 +21,12 @@ def build(store: Store, recipe: Recipe, workers: Workers, quiet: bool = False) -
     built_in, own = ([one for one in sets if bool(one.definition) == is_own] for is_own in (False, True))
     built: dict[str, None] = {}
     for _ in attempts(store):
-        group_songs(store, recipe.grouping, workers, before=partial(_start_early, workers))
+        group_songs(
+            store,
+            recipe.grouping,
+            workers,
+            before=lambda connection: start_early(workers, unbuilt_notes(connection)),
+        )
         with store.read() as connection:
             stale = [item.family for item in backlog(connection, recipe, sets)]
         if not stale:
@@ -44,12 +46,6 @@ def build(store: Store, recipe: Recipe, workers: Workers, quiet: bool = False) -
     if built and not quiet:
         log.info("Built %s for the %s recipe.", counted(len(built), "family", "families"), recipe.name)
     return list(built)
-
-
-def _start_early(workers: Workers, connection: Connection) -> None:
-    """The workers that will build can start while this process groups."""
-    if unbuilt_notes(connection) >= _SURELY_SPREAD_NOTES:
-        workers.prepare("patstore.discovery.task")
 
 
 def require_buildable(families: list[Family], recipe: Recipe) -> None:

@@ -33,8 +33,7 @@ from patstore.store.ledger import Run, next_ids
 from patstore.store.queries import append
 from patstore.store.staleness import Family, Snapshot, recount_builds
 
-LIGHT_NOTES = 30_000  # Fewer, in tune families, are done sooner than worker processes start...
-_ONCE_STARTED = 0.2  # ...and this share of them sooner than they are sent.
+LIGHT_NOTES = 15_000  # Fewer, in tune families, are done sooner than worker processes start.
 _PIECE_COST = 3  # A note of a piece takes so many times as long.
 _LABEL = "Finding motifs"
 _NO_SEGMENTS = pl.DataFrame(schema={"family": pl.String, "segment_id": pl.Int64})
@@ -53,7 +52,7 @@ def find_motifs(
     shares = [share for batch in plan for share in batch]
     tasks = (task for batch in plan for task in _read_tasks(recipe, model, top, [], connection, batch))
     results = workers.map(
-        discover_families, tasks, total=len(shares), label=_LABEL, light=_is_light(families, recipe, workers)
+        discover_families, tasks, total=len(shares), label=_LABEL, light=_is_light(families, recipe)
     )
     for share, found in zip(shares, results, strict=True):
         yield from by_family(found.motifs, names_in([share])).values()
@@ -65,7 +64,7 @@ def found_batches(
     """The same motifs, with the warehouse closed while they are found."""
     read_tasks, light = (
         partial(_read_tasks, recipe, model, top, _built_in(recipe)),
-        _is_light(work.families, recipe, workers),
+        _is_light(work.families, recipe),
     )
     return computed_batches(
         store, work, read_tasks, discover_families, workers, rows=_rows, label=_LABEL, light=light
@@ -111,9 +110,9 @@ def _rows(found: Discovered) -> int:
     return 0 if found.embeddings is None else found.embeddings.height
 
 
-def _is_light(families: list[Family], recipe: Recipe, workers: Workers) -> bool:
+def _is_light(families: list[Family], recipe: Recipe) -> bool:
     notes = sum((_PIECE_COST if one.is_piece(recipe) else 1) * one.note_count + 100 for one in families)
-    return notes < LIGHT_NOTES * (_ONCE_STARTED if workers.are_started else 1)
+    return notes < LIGHT_NOTES
 
 
 def store_found(

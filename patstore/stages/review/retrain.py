@@ -3,8 +3,8 @@
 from patstore.config.settings import Recipe
 from patstore.runtime.progress import log
 from patstore.runtime.workers import Workers
+from patstore.stages.batches import start_early
 from patstore.stages.discover.stage import conclude, discover, discovery_signature, model_for, planned
-from patstore.stages.discover.work import found_batches, store_found
 from patstore.stages.train.stage import fitted_to_marks
 from patstore.store.connection import Store
 from patstore.store.derived.discoveries import in_use
@@ -17,6 +17,10 @@ def retrain(store: Store, recipe: Recipe | None, name: str | None, workers: Work
     with store.read() as connection:
         require_free_name(connection, name)
         recipe, parent_name, top = in_use(connection, recipe)
+        start_early(workers, sum(family.note_count for family in stored_families(connection)))
+
+    from patstore.stages.discover.work import found_batches, store_found
+
     parent = model_for(store, recipe, parent_name, workers)
     started_at = now()
     tuned = StoredModel("tuned", fitted_to_marks(store, recipe, parent))
