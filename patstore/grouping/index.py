@@ -14,6 +14,7 @@ from numba import njit
 
 from patstore.alignment.profiles import LENGTH, PITCH, WEIGHT, Profiles
 from patstore.music.melodies import diatonic_steps, positions, song_mean
+from patstore.runtime.threads import one_thread
 
 _HASHED_SIZE = 384
 ANYWHERE = slice(
@@ -84,9 +85,10 @@ class _Nearest:
         self._sketches, self._closeness = sketches, np.full(self.found.shape, -np.inf, "f4")
 
     def offer(self, queries: np.ndarray, vectors: np.ndarray, numbers: np.ndarray) -> None:
-        for start in range(0, len(queries), _BLOCK):
-            block = queries[start : start + _BLOCK]
-            _insert(self._sketches[block] @ vectors.T, block, numbers, self.found, self._closeness)
+        with one_thread():
+            for start in range(0, len(queries), _BLOCK):
+                block = queries[start : start + _BLOCK]
+                _insert(self._sketches[block] @ vectors.T, block, numbers, self.found, self._closeness)
 
 
 @njit(cache=True)
@@ -96,15 +98,22 @@ def _insert(
     """Of two that are equally near, the lower number goes first, whichever was offered first."""
     count = found.shape[1]
     for row, query in enumerate(queries):
-        for column, number in enumerate(numbers):
-            value, place = products[row, column], count
-            while place and (value, -number) > (closeness[query, place - 1], -found[query, place - 1]):
+        least = closeness[query, count - 1]
+        for column in range(len(numbers)):
+            value = products[row, column]
+            if value < least:
+                continue
+            number, place = numbers[column], count
+            while place and closeness[query, place - 1] <= value:
+                if closeness[query, place - 1] == value and found[query, place - 1] <= number:
+                    break
                 place -= 1
                 if place + 1 < count:
                     found[query, place + 1] = found[query, place]
                     closeness[query, place + 1] = closeness[query, place]
             if place < count:
                 found[query, place], closeness[query, place] = number, value
+                least = closeness[query, count - 1]
 
 
 def _hashed_ngrams(

@@ -5,30 +5,21 @@ Then, since a relative's relatives are likely relatives too, each song is aligne
 nearest songs, twice over (as in NN-descent).
 """
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from patstore.alignment.profiles import Profiles, profile_songs
-from patstore.alignment.strains import share_a_run, similarities_in_any_form
+from patstore.alignment.strains import share_a_run
 from patstore.config.settings import GroupingSettings
+from patstore.grouping.aligner import Aligner
 from patstore.grouping.index import ANYWHERE, shortlist, sketch
 
-Batch = tuple[Profiles, np.ndarray]
-# Like `map`, and also told how many batches there are.
-Spread = Callable[[Callable[[Batch], np.ndarray], Iterable[Batch], int], Iterable[np.ndarray]]
-
-_BATCH_PAIRS = 40_000
 _ROUNDS = 2
 _FOLLOWED = 8  # A song's nearest that are asked for their own...
 _WORTH_FOLLOWING = 0.23  # ...if they are this similar.
-
-
-def here(function: Callable[[Batch], np.ndarray], batches: Iterable[Batch], _: int) -> Iterable[np.ndarray]:
-    return map(function, batches)
 
 
 @dataclass(frozen=True)
@@ -43,16 +34,25 @@ class Comparison:
     @cached_property
     def ranked(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Each pair from both sides, as columns: song, neighbour, similarity, and rank from 1."""
-        song, neighbour = np.vstack([self.pairs, self.pairs[:, ::-1]]).T
-        similarity = np.tile(self.similarity, 2)
-        order = np.lexsort((neighbour, -similarity, song))
-        song = song[order]
-        rank = np.arange(len(song)) - np.searchsorted(song, song) + 1
-        return song, neighbour[order], similarity[order], rank
+        return _ranked(self.pairs, self.similarity)
+
+
+def _ranked(
+    pairs: np.ndarray, similarity: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    sides = {
+        "song": pairs.T.ravel(),
+        "neighbour": pairs.T[::-1].ravel(),
+        "similarity": np.tile(similarity, 2),
+    }
+    ordered = pl.DataFrame(sides).sort("song", "similarity", "neighbour", descending=[False, True, False])
+    song, neighbour, similarity = (column.to_numpy() for column in ordered)
+    counts = np.bincount(song)
+    return song, neighbour, similarity, np.arange(len(song)) - (counts.cumsum() - counts)[song] + 1
 
 
 def compare_songs(
-    notes: pl.DataFrame, songs: pl.DataFrame, settings: GroupingSettings, spread: Spread = here
+    notes: pl.DataFrame, songs: pl.DataFrame, settings: GroupingSettings, align: Aligner
 ) -> Comparison:
     """Align the likely pairs of a non-empty collection. `songs` gives each `song_id` its `piece_id`."""
     profiles = profile_songs(notes.filter(pl.col("note_index") < settings.max_notes))
@@ -65,14 +65,13 @@ def compare_songs(
     for later_round in range(_ROUNDS + 1):
         if later_round:
             offered = _neighbours_of_neighbours(known)
-        offered = np.sort(offered[piece[offered[:, 0]] != piece[offered[:, 1]]])
-        codes = (
-            pl.Series(offered @ [count, 1]).sort().unique(maintain_order=True).to_numpy()
-        )  # Faster than NumPy's.
-        new = np.column_stack(
-            np.divmod(np.setdiff1d(codes, known.pairs @ [count, 1], assume_unique=True), count)
-        )
-        similarity = np.append(known.similarity, align_in_batches(profiles, new, spread))
+        one, other = offered[piece[offered[:, 0]] != piece[offered[:, 1]]].T
+        codes = pl.Series(
+            np.minimum(one, other) * count + np.maximum(one, other)
+        )  # Its `unique` is the faster.
+        codes = codes.filter(~codes.is_in(pl.Series(known.pairs @ [count, 1]).implode())).unique().sort()
+        new = np.column_stack(np.divmod(codes.to_numpy(), count))
+        similarity = np.append(known.similarity, align(profiles, new))
         known = Comparison(profiles, known.sketches, np.vstack([known.pairs, new]), similarity)
     return known
 
@@ -91,27 +90,10 @@ def nearest_songs(comparison: Comparison, count: int) -> pl.DataFrame:
     ).sort("song_id", "rank")
 
 
-def align_in_batches(
-    profiles: Profiles, pairs: np.ndarray, spread: Spread, *, mirrored: bool = False
-) -> np.ndarray:
-    """`similarities_in_any_form`, in batches that each carry only their own songs."""
-
-    def batch(start: int) -> Batch:
-        songs, renumbered = np.unique(pairs[start : start + _BATCH_PAIRS], return_inverse=True)
-        return profiles.take(songs), renumbered.reshape(-1, 2)
-
-    starts = range(0, len(pairs), _BATCH_PAIRS)
-    return np.concatenate([[], *spread(partial(_align, mirrored=mirrored), map(batch, starts), len(starts))])
-
-
-def _align(batch: Batch, mirrored: bool) -> np.ndarray:
-    return similarities_in_any_form(*batch, mirrored=mirrored)
-
-
 def _neighbours_of_neighbours(known: Comparison) -> np.ndarray:
-    song, neighbour, similarity, rank = known.ranked
-    songs = np.arange(len(known.profiles))
-    followed = (rank <= _FOLLOWED) & (similarity > _WORTH_FOLLOWING)
+    is_worth = known.similarity > _WORTH_FOLLOWING
+    song, neighbour, _, rank = _ranked(known.pairs[is_worth], known.similarity[is_worth])
+    songs, followed = np.arange(len(known.profiles)), rank <= _FOLLOWED
     nearest = np.tile(songs[:, None], _FOLLOWED)
     nearest[song[followed], rank[followed] - 1] = neighbour[followed]
     return np.column_stack([np.repeat(songs, _FOLLOWED**2), nearest[nearest].ravel()])

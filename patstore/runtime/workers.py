@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
+from pkgutil import resolve_name
 from typing import Any, Self, TypeVar
 
 from patstore.errors import InputError, PatstoreError
@@ -53,6 +54,13 @@ class Workers:
         here = total == 0 or (self._scheduler is None and (light or total == 1 or self._jobs == 1))
         results = map(function, tasks) if here else self._spread(function, tasks)
         return iter(progress(results, label, total))
+
+    def prepare(self, function: str) -> None:
+        """Have the local processes start and call `module:function`, while this one is busy with something else."""
+        if self._scheduler is None and self._jobs != 1:
+            executor, width = self._processes()
+            for _ in range(width):
+                executor.submit(_call, function)
 
     def close(self) -> None:
         if self._client is not None:
@@ -121,6 +129,10 @@ def _explained(error: Exception) -> str | None:
     if isinstance(error, CancelledError) or name in ("ClosedClientError", "CommClosedError"):
         return "The work was cancelled, as happens when a Dask scheduler stops or restarts."
     return None
+
+
+def _call(function: str) -> None:
+    resolve_name(function)()
 
 
 def _start_worker(parent_id: int) -> None:

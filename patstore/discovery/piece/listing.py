@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import compress
+from statistics import median
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from patstore.discovery.piece.returns import Occurrence
 from patstore.music.passages import Passages
 from patstore.music.texture.lines import Lines
 from patstore.music.texture.notes import TICKS
-from patstore.music.texture.paths import as_passages, form_of, padded, shared_notes, sounds_of
+from patstore.music.texture.paths import form_of, padded, passages_of, shared_notes, sounds_of
 
 _COMPARED_NOTES = 500  # Of a section, for its cohesion.
 _MOST_OCCURRENCES = 2000  # By which two patterns are compared.
@@ -73,43 +74,48 @@ class Listing:
         return [found[at] for at in apart(padded([each.notes for each in found]), self._lines.texture)]
 
     def _leading(self, occurrence: Occurrence) -> Occurrence:
-        if not self._lines.texture.around.doubled_above[occurrence.notes].all():
+        texture = self._lines.texture
+        if texture.is_monophonic or not texture.around.doubled_above[occurrence.notes].all():
             return occurrence
         for octaves in (36, 24, 12):
-            low, high = self._lines.texture.beside(occurrence.notes, octaves)
+            low, high = texture.beside(occurrence.notes, octaves)
             if (high > low).all():
                 return occurrence._replace(notes=high - 1)
         return occurrence
 
     def _whole(self, occurrence: Occurrence) -> Occurrence | None:
         """One that lies in a line has the ornaments between its notes. Among very many others, it isn't heard."""
-        lines, rows = self._lines, self._lines.row[occurrence.notes]
-        if rows.min() < 0 or np.ptp(lines.line[rows]):
+        lines = self._lines
+        if not lines.holds(occurrence.notes):
             return occurrence
-        spread = (rows[-1] - rows[0]) / (len(rows) - 1)
+        first, last = lines.row[occurrence.notes[0]], lines.row[occurrence.notes[-1]]
+        spread = (last - first) / (len(occurrence.notes) - 1)
         if spread <= _ORNAMENTED:
-            return occurrence._replace(notes=lines.note[rows[0] : rows[-1] + 1])
+            return Occurrence(lines.note[first : last + 1], occurrence.transformation)
         return occurrence if spread <= _FIGURED else None
 
     def _exact_repeats(self, occurrences: list[Occurrence]) -> list[Occurrence]:
         lines, seen, repeats = self._lines, set(), []
         for notes, transformation in occurrences:
-            rows = lines.row[notes]
-            if len(rows) < COMPLETE_FROM or rows[0] < 0 or (np.diff(rows) != 1).any():
+            if len(notes) < COMPLETE_FROM:
                 continue
-            if (figure := lines.exact.figure(rows[0], rows[-1])) not in seen:
+            first, *_, last = rows = lines.row[notes].tolist()
+            if first < 0 or rows != list(range(first, last + 1)):
+                continue
+            if (figure := lines.exact.figure(first, last)) not in seen:
                 seen.add(figure)
-                starts = lines.exact.repeats(rows[0], rows[-1])
                 repeats += [
                     self._leading(Occurrence(lines.note[at : at + len(rows)], transformation))
-                    for at in starts
+                    for at in lines.exact.repeats(first, last)
                 ]
         return repeats
 
     def _undone(self, occurrences: list[Occurrence]) -> Passages:
         notes = [notes[:: -1 if how == "retrograde" else 1][:_COMPARED_NOTES] for notes, how in occurrences]
         texture = self._lines.texture
-        passages = as_passages(texture, padded(notes))
+        passages = passages_of(texture, np.concatenate(notes), np.array([len(each) for each in notes]))
+        if not any(how for _, how in occurrences):
+            return passages
         how = np.repeat([each.transformation or "" for each in occurrences], [len(each) for each in notes])
         gap = passages.gap * np.select([how == "augmented", how == "diminished"], [0.5, 2], 1)
         # Backwards, a note keeps the time that follows it.
@@ -124,19 +130,16 @@ class Listing:
 def _repeats(kind: str, sounds: np.ndarray, listed: Pattern) -> bool:
     if kind == "section":  # Those are told apart as they are found.
         return False
-    rows, columns, counts = shared_notes(sounds, listed.sounds)
-    if not len(counts):
+    if not (shared := shared_notes(sounds, listed.sounds)).any():
         return False
     sizes, listed_sizes = ((each >= 0).sum(axis=1) for each in (sounds, listed.sounds))
-    shared = np.zeros((len(sizes), len(listed_sizes)), np.int32)
-    shared[rows, columns] = counts
     if listed.kind == "section":  # What lies in a section is listed, unless it is most of it.
         return bool(
             (3 * shared > 2 * np.maximum(sizes[:, None], listed_sizes)).any(axis=0).mean() > MOST_NESTED
         )
     # Of two that nest, the shorter needs a life of its own: apart from the longer, or more than once within it.
     nests = 4 * shared >= 3 * np.minimum(sizes[:, None], listed_sizes)
-    count = len(sizes) if np.median(sizes) <= np.median(listed_sizes) else len(listed_sizes)
+    count = len(sizes) if median(sizes.tolist()) <= median(listed_sizes.tolist()) else len(listed_sizes)
     nested = min(nests.any(axis=0).sum(), nests.any(axis=1).sum())
     if nested > MOST_NESTED * count or (nested > 1 and count - nested < _OWN_LIFE):
         return True

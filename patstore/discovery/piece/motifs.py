@@ -16,8 +16,6 @@ from patstore.learning.model import Model
 from patstore.learning.pieces import PieceModel, melody_encoder
 from patstore.mining.figures import Windows
 from patstore.music.texture.lines import Lines
-from patstore.music.texture.notes import Texture
-from patstore.music.texture.paths import as_passages
 
 _MOST_SECTIONS = 8
 _LEAST_LIKENESS = 0.4  # The cosine with the most central occurrence.
@@ -44,7 +42,7 @@ def piece_patterns(
         *np.array([(one.first, one.last) for one in themes], int).reshape(-1, 2).T
     )
     factors = np.exp(taste[heads]) * [
-        _reach(lines, one.first, one.last, settings.tolerance) for one in themes
+        _reach(lines, one.first, one.last, settings.tolerance, one.paths) for one in themes
     ]
     list_themes(lines, themes, factors, listing, settings)
 
@@ -99,7 +97,8 @@ def _list_motifs(
         if not worth or len(listing.patterns) >= max(least, most if worth >= enough else 0):
             return
         window = anchored[cluster]
-        occurrences = _one_melody(lines.texture, ranking.occurrences(cluster), encoder)
+        rows = ranking.occurrences(cluster)
+        occurrences = _one_melody(clusters.paths[rows], clusters.vectors[rows])
         occurrences += transformed_returns(
             lines, windows.first[window], windows.last[window], occurrences, settings.tolerance
         )
@@ -108,20 +107,21 @@ def _list_motifs(
             enough = max(enough, worth * settings.min_share ** (1 / _MOTIF_SPREAD))
 
 
-def _one_melody(texture: Texture, paths: np.ndarray, encoder: Model) -> list[Occurrence]:
+def _one_melody(paths: np.ndarray, vectors: np.ndarray) -> list[Occurrence]:
     """Less those that have a motif's setting but too few of its notes or, to the encoder, not its melody."""
-    vectors, sizes = encoder.embed(as_passages(texture, paths)), (paths >= 0).sum(axis=1)
+    sizes = (paths >= 0).sum(axis=1)
     centre = (vectors @ vectors.sum(axis=0)).round(4).argmax()
     is_alike = ((vectors @ vectors[centre]).round(4) >= _LEAST_LIKENESS) & (3 * sizes > 2 * sizes[centre])
     return [Occurrence(path[path >= 0]) for path in paths[is_alike]]
 
 
-def _reach(lines: Lines, first: int, last: int, tolerance: float) -> float:
+def _reach(lines: Lines, first: int, last: int, tolerance: float, paths: np.ndarray | None = None) -> float:
     """Among several pieces, how widely a passage is shared. Only close returns count, and only past chance."""
     if (pieces := lines.texture.piece[-1] + 1) == 1:
         return 1.0
-    if lines.bits(first, last) < 2 * np.log2(len(lines)):
+    if lines.bits(first, last) < 2 * lines.place_bits:
         return 0.0
-    paths, _ = plain_returns(lines, first, last, tolerance)
+    if paths is None:
+        paths, _ = plain_returns(lines, first, last, tolerance)
     having = len(set(lines.texture.piece[paths.max(axis=1)].tolist()))
     return (having / pieces) ** 0.5 * (having > 1)

@@ -5,7 +5,7 @@ import numpy as np
 from patstore.alignment.statements import apart
 from patstore.discovery.piece.clusters import Clusters
 from patstore.music.texture.notes import Texture
-from patstore.music.texture.paths import incidence, shared_notes, sounds_of
+from patstore.music.texture.paths import closest_in_groups, shared_by_groups, sounds_of
 
 _SUPPORT = 0.5  # The share of its worth that a cluster has only if others are like it.
 # A long cluster overlaps some pattern more easily than a short one fits its own, so the classifier overrates it.
@@ -20,8 +20,7 @@ class Ranking:
 
     def __init__(self, texture: Texture, clusters: Clusters, worth: np.ndarray) -> None:
         self._texture, self._clusters = texture, clusters
-        covered = incidence(sounds_of(texture, clusters.paths), len(texture), clusters.cluster)
-        self._shared = (covered @ covered.T).toarray()
+        self._shared = shared_by_groups(sounds_of(texture, clusters.paths), clusters.cluster)
         self._size = size = self._shared.diagonal()
         self._likeness = 2 * self._shared / (size[:, None] + size)
         support = self._likeness**2 @ worth
@@ -39,17 +38,13 @@ class Ranking:
         self._taken += self._shared[cluster] / self._size
 
     def occurrences(self, best: int) -> np.ndarray:
-        """The paths that a motif's versions mostly have. One anchor alone would miss those in a varied rhythm."""
+        """The rows of the paths that a motif's versions mostly have. One anchor would miss a varied rhythm."""
         votes = self._worth * self._likeness[best] ** 1.5 * (self._likeness[best] > _ALIKE)
         rows = np.flatnonzero(votes[self._clusters.cluster])
         cluster, paths = self._clusters.cluster[rows], self._clusters.paths[rows]
-        (one, other, shared), size = shared_notes(paths, paths), (paths >= 0).sum(axis=1)
-        versions, version = np.unique(cluster, return_inverse=True)
-        nearest = np.zeros((len(rows), len(versions)))
-        np.maximum.at(
-            nearest.ravel(), one * len(versions) + version[other], 2 * shared / (size[one] + size[other])
-        )
+        versions = np.flatnonzero(votes)
+        nearest = closest_in_groups(paths, versions.searchsorted(cluster))
         support = (nearest @ votes[versions] / votes.sum() + _OWN_VOTE * (cluster == best)).round(6)
         order = np.argsort(-support, kind="stable")
         kept = order[apart(paths[order], self._texture)]
-        return paths[kept[: max(2, np.count_nonzero(support[kept] >= _AGREED))]]
+        return rows[kept[: max(2, np.count_nonzero(support[kept] >= _AGREED))]]

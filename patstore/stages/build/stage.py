@@ -5,11 +5,11 @@ from patstore.errors import InputError
 from patstore.features.custom import feature_sets
 from patstore.runtime.progress import counted, log
 from patstore.runtime.workers import Workers
-from patstore.stages.batches import attempts
+from patstore.stages.batches import attempts, start_early
 from patstore.stages.group import group_songs
 from patstore.store.connection import Store
 from patstore.store.ledger import BatchedRun
-from patstore.store.staleness import Family, backlog
+from patstore.store.staleness import Family, backlog, unbuilt_notes
 
 MAX_FAMILY_NOTES = 100_000  # Mining takes time as the square of this, and features 10 kB of memory a note.
 MAX_PIECE_NOTES = 400_000  # In their melodies.
@@ -21,7 +21,12 @@ def build(store: Store, recipe: Recipe, workers: Workers, quiet: bool = False) -
     built_in, own = ([one for one in sets if bool(one.definition) == is_own] for is_own in (False, True))
     built: dict[str, None] = {}
     for _ in attempts(store):
-        group_songs(store, recipe.grouping, workers)
+        group_songs(
+            store,
+            recipe.grouping,
+            workers,
+            before=lambda connection: start_early(workers, unbuilt_notes(connection)),
+        )
         with store.read() as connection:
             stale = [item.family for item in backlog(connection, recipe, sets)]
         if not stale:
