@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+# Tests often wait for a browser or a lock, so three at a time keep two cores busy.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist loadfile
 # The folder that holds the corpora that docs/architecture.md lists. Without it, what needs them is skipped.
 PATSTORE_DATA ?=
 export PATSTORE_DATA

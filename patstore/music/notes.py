@@ -1,4 +1,4 @@
-"""A song as plain values, so that a worker can notate it without importing Polars. Times are quarter notes."""
+"""A song as plain values. Times are quarter notes."""
 
 from typing import NamedTuple
 

@@ -8,7 +8,8 @@ with placed as (
     semi join chosen using (family)
 )
 
-select formula_id, group_name, song_id, first_note, last_note
+select formula_id, group_name, placed.song_id, first_note, last_note, rtrim(note_name, '-0123456789') as first_name
 from placed
-qualify row_number() over (partition by formula_id, group_name order by turn, md5(song_id)) <= $1
-order by formula_id, group_name, turn, md5(song_id);
+join notes on notes.song_id = placed.song_id and note_index = first_note
+qualify row_number() over (partition by formula_id, group_name order by turn, md5(placed.song_id)) <= $1
+order by formula_id, group_name, turn, md5(placed.song_id);

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from music21.meter import TimeSignature
 
@@ -55,17 +52,3 @@ def test_levels_run_from_the_bar_down():
 def test_an_impossible_meter_is_refused(name):
     with pytest.raises(InputError, match="two numbers from 1 to 64"):
         Meter(name)
-
-
-def test_workers_notate_without_music21_or_polars():
-    script = """
-import sys
-from patstore.music.notes import Bar, Note, Song
-from patstore.web.family import FamilyTask, family_data
-
-song = Song("a", None, None, [Note(0, 1, 60, beat=6, note_name="C4")], [Bar(0, 0, 1, "7/8")])
-family_data(FamilyTask([song], {}))
-assert sys.modules["patstore.music.meter"].beat_and_strength("6/8", 1.5) == (2, 0.5)
-assert not {"music21", "polars"} & set(sys.modules)
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

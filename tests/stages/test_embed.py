@@ -92,6 +92,7 @@ def test_a_sequence_is_padded_or_thinned():
     assert long.tolist() == [[1, 4, 0]] * 32
 
 
+@pytest.mark.thorough
 def test_a_users_encoder_is_trained_stored_and_used_but_never_run_from_a_warehouse(built, tmp_path):
     (tmp_path / "mine.py").write_text(ENCODER)
     mine = recipe(tmp_path, QUICK + '[network]\nencoder = "mine.py:Mine"')

@@ -60,7 +60,9 @@ def assert_stored(found, rows):
     assert_frame_equal(found, expected, check_exact=True, check_column_order=False)
 
 
-@pytest.mark.parametrize(("seed", "sets"), [(0, "built-in"), (1, "both")])
+@pytest.mark.parametrize(
+    ("seed", "sets"), [(0, "built-in"), pytest.param(1, "both", marks=pytest.mark.thorough)]
+)
 def test_any_passage_gets_what_build_would_store(corpus, tmp_path, seed, sets):
     rng, mine = random.Random(seed), with_sets(tmp_path, sets)
     files = sorted((corpus / "scores").iterdir())

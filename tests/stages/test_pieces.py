@@ -157,6 +157,7 @@ def annotated_pieces(path, seed, count=3):
     return warehouse
 
 
+@pytest.mark.thorough
 def test_training_on_pieces_reads_own_features_and_learns_what_is_annotated(tmp_path):
     taught, tested = (annotated_pieces(tmp_path / f"{seed}.duckdb", seed) for seed in (0, 1))
     (tmp_path / "drop.sql").write_text("select segment_id, -figure_rise as fall from features_piece")

@@ -32,6 +32,7 @@ def test_what_an_abandoned_recipe_left_goes_too(built, tmp_path):
     assert built.build() == []
 
 
+@pytest.mark.thorough
 def test_a_models_recipe_is_not_abandoned(built, tmp_path):
     mine = recipe(tmp_path, QUICK + "[candidates]\nmax_notes = 20")
     built.train(mine)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 from patstore.store import connection
@@ -209,6 +210,7 @@ def test_retraining_shows_what_moved_is_true_to_the_marks_and_can_be_taken_back(
     assert (actions(warehouse), warehouse.sql("from models").height) == (["trivial", "significant"], 0)
 
 
+@pytest.mark.thorough
 def test_a_motif_that_only_its_mark_keeps_has_its_own_notes_on_its_card(page, warehouse, address):
     _, passages = occurrences(warehouse, rank=4)
     assert passages[0] != min(passages)
@@ -245,6 +247,7 @@ def test_marks_wait_for_another_programs_lock(new_page, warehouse, address, monk
     expect(page.locator("#waiting")).to_be_empty()
 
 
+@pytest.mark.thorough
 def test_marks_wait_for_a_restarted_server(new_page, warehouse):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

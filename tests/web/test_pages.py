@@ -1,6 +1,7 @@
 """Search, formulas, figures and scores of evaluations, and users' text wherever it is shown."""
 
 import polars as pl
+import pytest
 from playwright.sync_api import expect
 
 from patstore import Warehouse
@@ -50,6 +51,7 @@ def test_search_shows_how_it_read_the_query(new_page, warehouse, address):
     expect(page.locator(".notice")).to_contain_text("There is no song “nowhere”")
 
 
+@pytest.mark.thorough
 def test_formulas_are_found_in_the_page_and_figures_are_those_of_export(page, warehouse, address, tmp_path):
     warehouse.ingest(
         metadata=warehouse.sql(
@@ -84,6 +86,7 @@ def test_formulas_are_found_in_the_page_and_figures_are_those_of_export(page, wa
         assert download.value.path().read_bytes() == exported.read_bytes()
 
 
+@pytest.mark.thorough
 def test_a_report_has_the_contrasts_between_groups(page, tmp_path):
     figures = {"east": [60, 62, 65, 64, 60], "<b>west": [67, 72, 71, 64, 67]}
     tunes = {

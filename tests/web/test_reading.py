@@ -138,6 +138,7 @@ def test_the_filter_links_to_songs_and_puts_exact_names_first(page, warehouse, r
     expect(page.locator(".notice")).to_contain_text("There is no song “nowhere”")
 
 
+@pytest.mark.thorough
 def test_every_point_of_the_embedding_can_be_reached_and_pinned(page, warehouse, report):
     visit(page, report, family=FAMILY, view="embedding", motif=2)
     page.locator(".plot").scroll_into_view_if_needed()

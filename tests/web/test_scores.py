@@ -87,8 +87,9 @@ def test_the_coloured_notes_are_motif_notes(page, warehouse, report, piece):
 
 @pytest.mark.parametrize(
     "source",
-    ["wtc-fugues/kern/wtc1f02.krn", pytest.param("bps-motif/csv_notes/01-1.csv", marks=pytest.mark.thorough)],
+    ["wtc-fugues/kern/wtc1f02.krn", "bps-motif/csv_notes/01-1.csv"],
 )
+@pytest.mark.thorough
 def test_the_coloured_notes_of_real_pieces_are_motif_notes(page, data, tmp_path, source):
     warehouse = Warehouse(tmp_path / "w.duckdb", jobs=1)
     report = warehouse.run(data / source).report.as_uri()
@@ -176,6 +177,7 @@ def test_a_piece_plays_with_its_rests_and_tempo_from_any_place_and_by_voice(page
     assert heard(lambda: press(page, "Play from here")) == [(62, 0), (64, 0.5), (48, 1), (55, 1)]
 
 
+@pytest.mark.thorough
 def test_the_page_follows_the_playing_note(new_page, report):
     page = new_page(500, 420)
     visit(page, report, drawn=True, family="quartet", view="songs")

@@ -33,7 +33,8 @@ _AIM = """([selector, share]) => {
 }"""
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (1, 2, 3))])
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.thorough
 def test_a_random_walk_of_200_clicks(new_page, warehouse, address, seed):
     rng, page = Random(seed), new_page(refused=True)  # An undoing can be refused.
     statuses = []

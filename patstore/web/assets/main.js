@@ -53,7 +53,8 @@ async function render() {
   const main = document.querySelector("main");
   main.setAttribute("aria-busy", "true");
   const view = await viewOf(place);
-  await released; // An element that is replaced between press and release loses its click.
+  // An element that is replaced between press and release loses its click.
+  for (let press; press !== released; ) await (press = released);
   if (drawing !== drawings || location.hash !== visitedHash) return; // A link was followed meanwhile.
   const isNewVisit = visit !== shownVisit;
   const line = (!isNewVisit || reading.isCarried) && !isPrinting() && lineBeingRead();

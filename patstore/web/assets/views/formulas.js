@@ -2,6 +2,7 @@
 
 const withMinus = (text) => text.replaceAll("-", "−");
 const formulaName = (formula) => (formula.name === formula.definition ? withMinus(formula.name) : withSigns(formula.name));
+const atNamedPitch = ({ name, examples }) => examples.find(([, , , firstName]) => name.startsWith(`${firstName} `)) ?? examples[0];
 const qValue = ({ q_value }) => (q_value < 0.001 ? "q < 0.001" : `q = ${q_value.toFixed(3)}`);
 
 let asked = null; // What the form says.
@@ -23,7 +24,7 @@ async function formulasView(place) {
       html("header", {},
         html("span", { class: "badge" }, formula.rank),
         link(formulaName(formula), { ...here, formula: formula.definition }, { class: "heading whole", "aria-current": formula === chosen, "data-key": formula.definition })),
-      formula.examples.length > 0 && awaited(`formula ${formula.formula_id}`, 70, loadPassage(formula.examples[0]), (passage) =>
+      formula.examples.length > 0 && awaited(`formula ${formula.formula_id}`, 70, loadPassage(atNamedPitch(formula)), (passage) =>
         excerpt(passage, COLOURS[0], `formula ${formula.formula_id} line`, { isBrief: true, size: 0.95 })),
       shareBars(formula, longest));
   return [

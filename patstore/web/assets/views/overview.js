@@ -41,10 +41,12 @@ async function loadLead(name) {
 function familyCard(listed) {
   const key = `lead ${listed.family}`;
   const isTitled = listed.piece_count === 1 && listed.inferred && listed.title;
+  const isTitleNews = (listed.inferred || listed.piece_count === 1) && !listed.family.startsWith(listed.title);
+  const subtitle = isTitled ? listed.title !== listed.family && listed.family : isTitleNews && listed.title;
   const lead = awaited(key, 92, loadLead(listed.family), (passage) =>
     passage.song ? excerpt(passage, passage.colour, `${key} line`, { isBrief: true, context: 3 }) : quiet(passage ? "Its motifs are all marked trivial." : "Nothing recurs."));
   return html("article", { class: "card lead" },
     html("h3", {}, link(isTitled || familyName(listed.family), { family: listed.family }, { class: "whole" })),
-    quiet(sentence([listed.title !== listed.family && (isTitled ? listed.family : (listed.inferred || listed.piece_count === 1) && listed.title), ...familyFacts(listed)])),
+    quiet(sentence([subtitle, ...familyFacts(listed)])),
     lead);
 }
