@@ -8,10 +8,10 @@ from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.measure import row
 from tests.reviewing import served
-from tests.web.browsing import SETTLED
+from tests.web.browsing import SETTLED, SHOWN
 
 _TIMED = f"""async ([selector, place]) => {{
-    const settled = {SETTLED.replace(", [data-sending=true]", "")}, start = performance.now();
+    const settled = {SHOWN}, start = performance.now();
     const nodes = document.querySelectorAll(selector);
     nodes[place % nodes.length].click();
     await settled(false);

@@ -24,6 +24,8 @@ SETTLED = """drawn => new Promise(resolve => {
     setTimeout(check, 10);
     setTimeout(() => resolve(false), 60000);
 })"""
+# The same, while marks may still be on their way.
+SHOWN = SETTLED.replace(", [data-sending=true]", "")
 LIT = """cards => cards.map(card => [
     card.dataset.song, Number(card.dataset.first), Number(card.dataset.last),
     [...new Set([...card.querySelectorAll('.lit')].map(note => Number(note.dataset.note)))].sort((a, b) => a - b)])"""

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from tests.reviewing import FAMILY, OTHER_FAMILY, warehouse_fixture  # noqa: F401
-from tests.web.browsing import listed, ranking, settle, stored_ranking, visit, without_signs
+from tests.web.browsing import SHOWN, listed, ranking, settle, stored_ranking, visit, without_signs
 
 CONTROLS = {
     ".ranking .motif a": 8,
@@ -16,7 +16,8 @@ CONTROLS = {
     ".score .note .notehead": 24,
     "[data-key=new], [data-key=add]": 60,
     "#masthead [data-key=undo]:enabled, #message button": 2,
-    ".title nav a, .lead a, .mark a, .moves a": 2,
+    ".title nav a": 1,
+    ".lead a, .mark a, .moves a, tbody a": 20,
     "#masthead nav a": 0.7,
     ".block, .point, .passage .heading a, .leaf a, .play": 4,
     "a[href*='page=collect']": 4,
@@ -37,11 +38,15 @@ _AIM = """([selector, share]) => {
 @pytest.mark.thorough
 def test_a_random_walk_of_200_clicks(new_page, warehouse, address, seed):
     rng, page = Random(seed), new_page(refused=True)  # An undoing can be refused.
-    statuses = []
+    statuses, sent = [], set()
+    page.on(
+        "request", lambda request: "/api/mark?" in request.url and sent.add(request.post_data_json["action"])
+    )
     page.on("response", lambda response: statuses.append(response.status))
     visit(page, address, drawn=True, family=FAMILY)
     clicks = 0
     while clicks < 200:
+        assert page.evaluate(SHOWN, True)
         present = page.evaluate("all => all.filter(one => document.querySelector(one))", [*CONTROLS])
         (selector,) = rng.choices(present, [CONTROLS[one] for one in present])
         if point := page.evaluate(_AIM, [selector, rng.random()]):
@@ -51,7 +56,7 @@ def test_a_random_walk_of_200_clicks(new_page, warehouse, address, seed):
             page.evaluate("history.back()")
     settle(page)
     assert max(statuses) < 500
-    assert len(set(warehouse.sql("from marks")["action"])) >= 4
+    assert len(sent) >= 4
     fresh = new_page()
     for family in (FAMILY, OTHER_FAMILY, "=round"):
         stored = stored_ranking(warehouse, family)
