@@ -62,10 +62,9 @@ function passageCard(passage, colour, { isInPiece = false, facts = [], actions, 
     excerpt(passage, colour, key));
 }
 
+// A lone piece's family has its name, which would say nothing.
+const familyOf = ({ song: { piece } }) => piece.family !== piece.id && familyName(piece.family);
+
 // A card for a passage whose song has still to be fetched.
-function awaitedCard(reference, options) {
-  return awaited(`card ${reference}`, 160, loadPassage(reference), (passage) => {
-    const family = familyName(passage.song.piece.family);
-    return passageCard(passage, COLOURS[0], { ...options, facts: [family !== familyName(passage.song.piece.id) && family, ...(options?.facts ?? [])] });
-  });
-}
+const awaitedCard = (reference, { facts = [], key } = {}) =>
+  awaited(`card ${reference}`, 160, loadPassage(reference), (passage) => passageCard(passage, COLOURS[0], { key, facts: [familyOf(passage), ...facts] }));

@@ -57,7 +57,7 @@ async function collectView(place) {
     const state = stateOf(at);
     const choice = (action, isPressed) => button(capitalised(action), () => judge(action, at), { "aria-pressed": String(isPressed), "data-key": `${action} ${at}` });
     return passageCard(passages[at], state === false ? TRIVIAL_COLOUR : COLOURS[state ? 2 : 0], {
-      facts: [familyName(hit.family), ...hitFacts(hit)],
+      facts: [familyOf(passages[at]), ...hitFacts(hit)],
       className: classes(at === kinCursor.place && "current", state && "accepted", state === false && "removed"),
       actions: html("div", { class: "actions judging" }, choice("accept", state === true), choice("reject", state === false)),
     });
@@ -68,7 +68,7 @@ async function collectView(place) {
     html("h1", {}, pattern),
     quiet(`A named pattern with ${counted(members.length, "passage")}, in ${counted(homes.length, "family", "families")}.`),
     html("div", { class: "grid" }, own.map((passage) =>
-      passageCard(passage, COLOURS[2], { facts: [familyName(passage.song.piece.family)] }))),
+      passageCard(passage, COLOURS[2], { facts: [familyOf(passage)] }))),
     isLive && html("section", { class: "found" },
       html("h2", {}, "Its kin"),
       quiet(`The passages of the whole warehouse that are nearest to ${citation(own[listed.indexOf(seed)])}. Press A to accept the outlined one or R to reject it, and ← or → to move.`),
