@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Tests often wait for a browser or a lock, so three at a time keep two cores busy.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
 # The folder that holds the corpora that docs/architecture.md lists. Without it, what needs them is skipped.
 PATSTORE_DATA ?=
 export PATSTORE_DATA

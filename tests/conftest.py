@@ -45,3 +45,10 @@ def _built(corpus, tmp_path_factory):
 def built(_built, tmp_path):
     """A test's own copy of the corpus's warehouse, with the bundled model's motifs."""
     return Warehouse(shutil.copy(_built, tmp_path / "built.duckdb"), jobs=1)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that no worker is left alone with one at the end."""
+    items.sort(
+        key=lambda item: {"web": 0, "tests": 1, "stages": 2, "review": 3}.get(item.path.parent.name, 4)
+    )

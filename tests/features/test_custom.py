@@ -82,6 +82,7 @@ def test_a_faulty_set_is_explained_and_stores_nothing(built, tmp_path, definitio
     assert after == before
 
 
+@pytest.mark.thorough
 def test_a_single_piece_beside_families_leaves_their_motifs(built, tmp_path):
     (tmp_path / "round.abc").write_text("X:1\nM:4/4\nK:C\n" + "CDEC EFG2 | GAGF E2C2 |" * 3)
     built.ingest(tmp_path / "round.abc")

@@ -56,7 +56,8 @@ def test_an_oversized_family_is_refused(built, monkeypatch):
         built.build("paper")
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (0, 2))])
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.thorough
 def test_any_history_of_changes_equals_a_fresh_build(corpus, tmp_path, seed):
     rng, scores = random.Random(seed), tmp_path / "scores"
     originals = sorted((corpus / "scores").iterdir())[:10]

@@ -28,6 +28,7 @@ def evaluated(warehouse, pipeline, monkeypatch):
         return warehouse.evaluate(pipeline, folds=2), found
 
 
+@pytest.mark.thorough
 def test_scrambling_the_test_families_annotations_leaves_their_motifs(built, corpus, tmp_path, monkeypatch):
     quick = recipe(tmp_path, QUICK)
     evaluation, found = evaluated(built, quick, monkeypatch)
@@ -58,6 +59,7 @@ def test_scrambling_the_test_families_annotations_leaves_their_motifs(built, cor
     assert all(spans(discovered.filter(family=family)) == found[family] for family in tested)
 
 
+@pytest.mark.thorough
 def test_the_papers_protocol_gives_table_one_and_its_plot(built, tmp_path):
     quick = recipe(tmp_path, f'extends = "paper"\n{QUICK}[mining]\nmin_occurrences = 4')
     whole, ablated = (built.evaluate(quick, folds=2, exclude=exclude) for exclude in ([], ["contour"]))
@@ -70,6 +72,7 @@ def test_the_papers_protocol_gives_table_one_and_its_plot(built, tmp_path):
         built.evaluate(quick, exclude=["colour"])
 
 
+@pytest.mark.thorough
 def test_a_named_model_is_scored_in_both_protocols(built):
     assert score(built.evaluate(model="bundled")) > 0.45
     assert score(built.evaluate(model="bundled", protocol="clustering"), metric="v_measure_significant") > 0.6

@@ -91,6 +91,7 @@ def test_ingest_and_grouping_store_all_or_nothing(small, tmp_path):
     assert everything(warehouse) == before
 
 
+@pytest.mark.thorough
 def test_every_other_stage_stores_all_or_nothing(small, tmp_path):
     warehouse = after("discover", small, tmp_path)
     motif, song = warehouse.motifs().select("motif_id", "song_id").row(0)

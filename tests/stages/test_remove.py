@@ -15,6 +15,7 @@ def test_old_results_go_and_the_space_comes_back(built):
     assert broken_checks(built) == []
 
 
+@pytest.mark.thorough
 def test_what_an_abandoned_recipe_left_goes_too(built, tmp_path):
     (tmp_path / "lone.abc").write_text("X:1\nK:C\n" + "CDEC EFG2 | cBAG FED2 | CDEC EFG2 | A2F2 D2C2 | " * 2)
     built.ingest(tmp_path / "lone.abc")

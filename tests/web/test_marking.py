@@ -79,6 +79,7 @@ def test_a_burst_of_clicks_shows_at_once_and_is_saved_in_order(page, warehouse, 
     expect(page.locator("#saving")).to_have_text("All saved")
 
 
+@pytest.mark.thorough
 def test_a_click_survives_a_drawing_between_press_and_release(page, warehouse, address):
     visit(page, address, family=FAMILY)
     held = []
@@ -103,6 +104,7 @@ def test_a_click_survives_a_drawing_between_press_and_release(page, warehouse, a
     assert actions(warehouse) == ["significant", "trivial", "significant"]
 
 
+@pytest.mark.thorough
 def test_a_mark_after_a_retraining_in_another_tab_is_for_what_was_on_screen(new_page, warehouse, address):
     one, other = new_page(), new_page()
     _, passages = occurrences(warehouse, rank=3)
@@ -229,6 +231,7 @@ def test_a_motif_that_only_its_mark_keeps_has_its_own_notes_on_its_card(page, wa
     assert drawn == list(range(passages[0][1], passages[0][2] + 1))
 
 
+@pytest.mark.thorough
 def test_marks_wait_for_another_programs_lock(new_page, warehouse, address, monkeypatch):
     monkeypatch.setattr(connection, "LOCK_WAIT_SECONDS", 0.1)
     page = new_page(refused=True)

@@ -81,6 +81,7 @@ def test_back_and_reload_return_to_the_same_place_filter_and_motif(page, report,
     expect(page.locator(".ranking .chosen .badge")).to_have_text("2")
 
 
+@pytest.mark.thorough
 def test_choosing_another_motif_keeps_the_place_in_the_songs(page, report):
     visit(page, report, family=FAMILY, view="songs")
     page.get_by_role("button", name="Show more").click()
@@ -98,6 +99,7 @@ def test_choosing_another_motif_keeps_the_place_in_the_songs(page, report):
     expect(song).to_be_in_viewport()
 
 
+@pytest.mark.thorough
 def test_print_has_all_the_notation(page, warehouse, report, longest):
     _, passages = occurrences(warehouse, rank=longest)
     visit(page, report, family=FAMILY, motif=longest)

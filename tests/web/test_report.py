@@ -66,6 +66,7 @@ def test_a_warehouse_without_songs_has_no_report(warehouse):
         warehouse.report()
 
 
+@pytest.mark.thorough
 def test_only_changed_families_are_written_again_and_the_report_is_as_a_new_one(
     warehouse, tmp_path, monkeypatch
 ):
