@@ -13,6 +13,7 @@ def mtc_ann(data, tmp_path_factory):
     return warehouse
 
 
+@pytest.mark.thorough
 def test_the_papers_recipe_goes_from_files_to_motifs(mtc_ann):
     counts = mtc_ann.status("paper").counts
     assert list(counts.values())[:5] == [360, 26, 17_304, 102, 1657]
@@ -38,8 +39,10 @@ def test_the_default_recipe_doubles_the_papers_score(mtc_ann):
     assert default["motif_ratio"] <= 1.5
 
 
-def test_the_bundled_model_finds_the_motifs_that_it_learned_from(mtc_ann):
+def test_the_bundled_model_finds_the_motifs_that_it_learned_from(data, tmp_path):
     """No measure of quality, but a quick guard of the way from candidates to ranked motifs."""
-    scores = discovery_scores(mtc_ann, "default", model="bundled")
+    warehouse = Warehouse(tmp_path / "mtc.duckdb", jobs=1)
+    warehouse.ingest(data / "mtc-ann")
+    scores = discovery_scores(warehouse, "default", model="bundled")
     assert scores["three_layer_f1"] >= 0.6
     assert scores["motif_ratio"] <= 1.5

@@ -42,6 +42,7 @@ def test_a_models_recipe_is_not_abandoned(built, tmp_path):
     assert built.sql("from segments where last_note - first_note = 19").height > 1000
 
 
+@pytest.mark.thorough
 def test_a_model_takes_its_motifs_with_it(built, tmp_path):
     before = spans(built.motifs())
     built.discover(model=built.train(recipe(tmp_path, QUICK), name="mine"))

@@ -25,6 +25,7 @@ from tests.warehouses import QUICK, patstore, recipe
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:lightning", "ignore::FutureWarning:lightning")
 
 
+@pytest.mark.thorough
 def test_a_sql_feature_trains_under_a_users_own_trainer(built, tmp_path):
     (tmp_path / "late.sql").write_text("select segment_id, first_note / 50 as lateness from segments")
     mine = recipe(tmp_path, QUICK + '[features.custom]\nlate = "late.sql"')

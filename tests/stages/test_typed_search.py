@@ -133,6 +133,7 @@ def random_melody(rng):
     return [Pitch(STEPS[at % 7], int(alter), int(at // 7)) for at, alter in zip(heights, alters, strict=True)]
 
 
+@pytest.mark.thorough
 def test_random_melodies_are_found_in_every_style(tmp_path):
     rng = np.random.default_rng(0)
     melodies = {f"tune{number}": random_melody(rng) for number in range(12)}
